@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.22)
+
+file(STRINGS include/narrowfp/base.h version_line REGEX "define NFP_VERSION ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(narrowfp VERSION ${version} LANGUAGES C)
+
+option(NARROWFP_TESTS "Build the tests" OFF)
+option(NARROWFP_BENCH "Build the benchmarks" OFF)
+option(NARROWFP_WERROR "Treat warnings as errors" OFF)
+set(NARROWFP_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(cmake/Toolchain.cmake)
+include(cmake/Targets.cmake)
+
+# A folder may use those above it, never one below.
+add_subdirectory(src/base)
+add_subdirectory(src/format)
+add_subdirectory(src/block)
+add_subdirectory(src/kernel)
+add_subdirectory(src/tensor)
+add_subdirectory(src/compare)
+add_subdirectory(src/io)
+add_subdirectory(src/testkit)
+add_subdirectory(src/simt)
+add_subdirectory(hip)
+add_subdirectory(cli)
+add_subdirectory(gdb)
+add_subdirectory(python)
+add_subdirectory(examples)
+
+if(NARROWFP_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()
+if(NARROWFP_BENCH)
+    add_subdirectory(bench)
+endif()

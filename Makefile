@@ -1,0 +1,61 @@
+# The short way in; CMake does the building. Each target first installs what it lacks (see
+# tools/setup), or with NO_INSTALL=1 only lists that.
+
+BUILD ?= build
+JOBS ?= $(shell nproc)
+export VENV ?= $(CURDIR)/.venv
+export CONDA_ENVS ?= $(CURDIR)/.conda
+export NO_INSTALL
+MAKEFLAGS += --no-print-directory
+
+# $(call build,FOLDER,CMAKE OPTIONS)
+build = cmake -S . -B $(1) --log-level=NOTICE $(2) $(CMAKE_FLAGS) && \
+        cmake --build $(1) --parallel $(JOBS)
+WITH_TESTS = -DNARROWFP_TESTS=ON -DNARROWFP_PYTHON=$(VENV)/bin/python
+CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS)
+
+.PHONY: all demo test test-peers test-exhaustive test-sanitized lint bench clean
+
+all:
+	@tools/setup build
+	$(call build,$(BUILD))
+
+demo: all
+	@examples/demo/run $(BUILD)
+
+test:
+	@tools/setup build test
+	$(call build,$(BUILD),$(WITH_TESTS))
+	$(CTEST) --test-dir $(BUILD) --label-exclude 'peers|exhaustive'
+
+test-peers:
+	@tools/setup build test peers
+	$(call build,$(BUILD),$(WITH_TESTS))
+	$(CTEST) --test-dir $(BUILD) --label-regex peers
+
+test-exhaustive:
+	@tools/setup build test
+	$(call build,$(BUILD),$(WITH_TESTS))
+	$(CTEST) --test-dir $(BUILD) --label-regex exhaustive
+
+test-sanitized:
+	@tools/setup build test
+	$(call build,$(BUILD)-sanitized,$(WITH_TESTS) -DNARROWFP_SANITIZE=address$(comma)undefined)
+	$(CTEST) --test-dir $(BUILD)-sanitized --label-exclude 'plain|peers|exhaustive'
+
+lint:
+	@tools/setup build test lint
+	cmake -S . -B $(BUILD) --log-level=NOTICE $(WITH_TESTS) -DNARROWFP_BENCH=ON
+	@tools/lint $(BUILD)
+
+# BENCH=NAME runs bench/NAME alone.
+bench:
+	@tools/setup build test peers bench
+	$(call build,$(BUILD),-DNARROWFP_BENCH=ON)
+	@for run in bench/$(or $(BENCH),*)/run.py; do \
+	    PYTHONPATH=bench $(VENV)/bin/python $$run $(BUILD) || exit; done
+
+clean:
+	rm -rf $(BUILD) $(BUILD)-sanitized
+
+comma := ,

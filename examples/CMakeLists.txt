@@ -1,0 +1,1 @@
+narrowfp_add_folders()

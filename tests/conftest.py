@@ -1,0 +1,60 @@
+"""Fixtures for every Python test."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+EXIT_SKIPPED = 77
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def build():
+    """The build folder under test, with bin/, lib/, include/ and share/."""
+    return Path(os.environ.get("NARROWFP_BUILD", ROOT / "build")).resolve()
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Other people's tests and GPU captures, which are kept outside the project."""
+    folder = Path(os.environ.get("NARROWFP_SHARED", ROOT.parent / "shared")).resolve()
+    if not folder.is_dir():
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up(f"{folder} is missing; NARROWFP_SHARED names the shared folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def narrowfp_cli(build):
+    """Run `narrowfp ARGS...`, check its exit status, and return the finished process."""
+
+    def run(*args, status=0, **options):
+        command = [build / "bin/narrowfp", *map(str, args)]
+        done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def real_model():
+    """The folder of a small language model with bf16 weights. For tests labelled `peers`."""
+    from huggingface_hub import snapshot_download
+
+    files = ["*.json", "model.safetensors", "merges.txt"]
+    return Path(snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=files))
+
+
+def pytest_sessionfinish(session, exitstatus):
+    """Let CTest report a run in which everything was skipped as skipped, not as passed."""
+    outcomes = session.config.pluginmanager.get_plugin("terminalreporter").stats
+    if exitstatus == 0 and outcomes.get("skipped") and not outcomes.get("passed"):
+        session.exitstatus = EXIT_SKIPPED
