@@ -116,8 +116,8 @@ NFP_INLINE uint64_t nfp_code_from_magnitude(nfp_layout layout, bool negative, ui
 {
     if (layout.specials == NFP_SPECIALS_FNUZ && magnitude == 0)
         return 0;
-    return (negative ? nfp_layout_sign_bit(layout) : 0) |
-           magnitude << nfp_layout_unused_bits(layout);
+    return (negative ? nfp_layout_sign_bit(layout) : 0) | magnitude
+                                                              << nfp_layout_unused_bits(layout);
 }
 
 /** The format's quiet NaN; for a format that has none, its largest value. */

@@ -1,5 +1,6 @@
 /* Code that uses the processor's float arithmetic runs between these two calls, so that the
- * caller's rounding, flush-to-zero and trap modes change no result. New threads inherit the mode. */
+ * caller's rounding, flush-to-zero and trap modes change no result. New threads inherit the mode.
+ */
 #ifndef NFP_BASE_FLOAT_MODE_H
 #define NFP_BASE_FLOAT_MODE_H
 
