@@ -1,0 +1,1 @@
+../../python/narrowfp/_capi.py

@@ -1,0 +1,5 @@
+"""The lanes of a kernel: convenience variables and commands."""
+
+
+def register() -> None:
+    """Add the lane variables and commands to GDB."""

@@ -1,0 +1,182 @@
+"""libnarrowfp's core as ctypes sees it, for the Python binding and the GDB extension alike.
+
+GDB's Python has no packages, so this file imports the standard library alone.
+"""
+
+import ctypes
+import os
+from ctypes import (
+    POINTER,
+    Structure,
+    c_bool,
+    c_char,
+    c_char_p,
+    c_double,
+    c_float,
+    c_int,
+    c_size_t,
+    c_uint32,
+    c_uint64,
+    c_void_p,
+)
+from enum import IntEnum
+from typing import Any
+
+MAX_RANK = 32
+EXACT_TEXT_SIZE = 800
+
+Status = IntEnum("Status", "OK ARGUMENT RANGE MEMORY SYSTEM CORRUPT UNSUPPORTED KERNEL", start=0)
+Kind = IntEnum("Kind", "FLOAT INTEGER BLOCK", start=1)
+Class = IntEnum("Class", "ZERO SUBNORMAL NORMAL INFINITE NAN", start=0)
+Choice = IntEnum("Choice", "ROUNDING OVERFLOW SCALE_RULE PRODUCER SCALE_LAYOUT", start=0)
+
+
+class Error(Structure):
+    _fields_ = (("status", c_int), ("message", c_char * 1020))
+
+
+class FormatInfo(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("format", c_int),
+        ("kind", c_int),
+        ("element", c_int),
+        ("bits", c_int),
+        ("is_signed", c_bool),
+        ("exponent_bits", c_int),
+        ("fraction_bits", c_int),
+        ("bias", c_int),
+        ("specials", c_int),
+        ("scale", c_int),
+        ("block_rows", c_int),
+        ("block_columns", c_int),
+    )
+
+
+class Options(Structure):
+    _fields_ = (
+        ("rounding", c_int),
+        ("overflow", c_int),
+        ("scale_rule", c_int),
+        ("like", c_int),
+        ("seed", c_uint64),
+        ("first_index", c_uint64),
+        ("row_stride", c_uint64),
+        ("global_scale", c_float),
+        ("threads", c_uint32),
+        ("reserved", c_uint64 * 10),
+    )
+
+
+class Tensor(Structure):
+    _fields_ = (
+        ("format", c_int),
+        ("rank", c_uint32),
+        ("shape", c_uint64 * MAX_RANK),
+        ("data", c_void_p),
+        ("scales", c_void_p),
+        ("scale_layout", c_int),
+        ("global_scale", c_float),
+        ("global_divides", c_bool),
+        ("column_blocks", c_bool),
+        ("unpacked", c_bool),
+        ("reserved", c_uint64 * 6),
+    )
+
+
+class TensorSize(Structure):
+    _fields_ = (
+        ("elements", c_uint64),
+        ("row_bytes", c_uint64),
+        ("data_bytes", c_uint64),
+        ("scale_rows", c_uint64),
+        ("scale_columns", c_uint64),
+        ("scale_bytes", c_uint64),
+    )
+
+
+class Element(Structure):
+    _fields_ = (
+        ("code", c_uint64),
+        ("unscaled", c_double),
+        ("scale_code", c_uint64),
+        ("scale", c_double),
+        ("value", c_double),
+    )
+
+
+#: Each function's result type, then its parameters. One whose result is `Status` also takes a last
+#: `nfp_error *`, which `Library` supplies.
+Signatures = dict[str, tuple[Any, ...]]
+
+OPTIONS = POINTER(Options)
+TENSOR = POINTER(Tensor)
+CORE: Signatures = {
+    "version": (c_char_p,),
+    "instruction_set": (c_char_p,),
+    "format_describe": (POINTER(FormatInfo), c_int),
+    "format_next": (c_int, c_int),
+    "format_name": (c_char_p, c_int),
+    "format_parse": (Status, POINTER(c_int), c_char_p),
+    "choice_name": (c_char_p, c_int, c_int),
+    "choice_parse": (Status, POINTER(c_int), c_int, c_char_p),
+    "decode": (c_double, c_int, c_uint64),
+    "classify": (c_int, c_int, c_uint64),
+    "exact_text": (c_size_t, c_char_p, c_size_t, c_int, c_uint64),
+    "tensor_measure": (Status, POINTER(TensorSize), TENSOR),
+    "tensor_element": (Status, POINTER(Element), TENSOR, c_uint64),
+    "convert": (Status, TENSOR, TENSOR, OPTIONS),
+    "cast": (Status, c_void_p, c_int, c_void_p, c_int, c_size_t, OPTIONS),
+}
+
+
+class CallError(Exception):
+    """A call failed; the text is the library's own message."""
+
+    def __init__(self, error: Error) -> None:
+        super().__init__(error.message.decode(errors="backslashreplace"))
+        self.status: int = error.status
+
+
+class Library:
+    """A shared library's functions, without their `nfp_` prefix: `library.decode(format, code)`.
+
+    One that can fail returns None or raises CallError. Each is looked up when it is first used.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], signatures: Signatures = CORE) -> None:
+        self._handle = ctypes.CDLL(os.fspath(path))
+        self._signatures = signatures
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self._signatures:
+            raise AttributeError(f"nfp_{name} is not declared")
+        result, *parameters = self._signatures[name]
+        function = self._handle[f"nfp_{name}"]
+        function.restype = c_int if result is Status else result
+        function.argtypes = [*parameters, POINTER(Error)] if result is Status else parameters
+
+        def checked(*arguments: Any) -> None:
+            error = Error()
+            if function(*arguments, error) != Status.OK:
+                raise CallError(error)
+
+        setattr(self, name, checked if result is Status else function)
+        return getattr(self, name)
+
+    def find_format(self, name: str) -> FormatInfo:
+        """Return the description of the format that `name` spells."""
+        number = c_int()
+        self.format_parse(number, name.encode())
+        return self.describe(number.value)
+
+    def describe(self, number: int) -> FormatInfo:
+        """Return the description of a format that is known to exist."""
+        info: FormatInfo = self.format_describe(number).contents
+        return info
+
+    def find_choice(self, choice: Choice, name: str) -> int:
+        """Return the number of the rounding, scale layout or other choice that `name` spells."""
+        number = c_int()
+        self.choice_parse(number, choice, name.encode())
+        return number.value
