@@ -1,0 +1,13 @@
+pkg_check_modules(jansson QUIET IMPORTED_TARGET jansson)
+if(NOT jansson_FOUND)
+    narrowfp_leave_out("the narrowfp program" libjansson-dev)
+    return()
+endif()
+
+add_executable(
+    narrowfp_program
+    main.c arguments.c values.c output.c codes.c
+    formats.c encode.c decode.c fma.c
+)
+set_target_properties(narrowfp_program PROPERTIES OUTPUT_NAME narrowfp)
+target_link_libraries(narrowfp_program PRIVATE narrowfp PkgConfig::jansson m)
