@@ -12,7 +12,8 @@ record(nfp_error *error, nfp_status status, const char *detail, const char *form
     error->status = status;
     const int length = vsnprintf(error->message, sizeof error->message, format, args);
     if (detail && length >= 0 && (size_t)length < sizeof error->message)
-        snprintf(error->message + length, sizeof error->message - (size_t)length, ": %s", detail);
+        snprintf(error->message + length, sizeof error->message - (size_t)length, ": %.1000s",
+                 detail);
 }
 
 nfp_status nfp_fail(nfp_error *error, nfp_status status, const char *format, ...)

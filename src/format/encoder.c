@@ -30,37 +30,47 @@ nfp_status nfp_options_check(const nfp_options *options, nfp_error *error)
     return NFP_OK;
 }
 
+nfp_encoder nfp_default_encoder(nfp_format format)
+{
+    const nfp_format element = nfp_format_describe(format)->element;
+    const nfp_layout layout = nfp_element_layout(element);
+    return (nfp_encoder){
+        .format = element,
+        .layout = layout,
+        .rounding = NFP_ROUND_NEAREST_EVEN,
+        .saturate = layout.bits <= 8,
+        .nan_codes = {nfp_nan_code(layout, false), nfp_nan_code(layout, true)},
+        .refuses_nan = layout.specials == NFP_SPECIALS_NONE,
+    };
+}
+
 nfp_status nfp_encoder_init(nfp_encoder *encoder, nfp_format format, const nfp_options *options,
                             nfp_error *error)
 {
     NFP_TRY(nfp_options_check(options, error));
-    const nfp_layout layout = nfp_layout_of(format);
-    if (layout.bits == 0)
-        return nfp_fail(error, NFP_ERR_ARGUMENT, "%s is not a float format such as f32 or e4m3",
-                        nfp_format_name(format));
-    if (options->overflow == NFP_OVERFLOW_SPECIAL && layout.specials == NFP_SPECIALS_NONE)
+    *encoder = nfp_default_encoder(format);
+    if (options->overflow == NFP_OVERFLOW_SPECIAL && encoder->layout.specials == NFP_SPECIALS_NONE)
         return nfp_fail(error, NFP_ERR_ARGUMENT,
                         "%s has neither infinity nor NaN, so its overflow mode must be saturate",
-                        nfp_format_name(format));
-
-    *encoder = (nfp_encoder){
-        .format = format,
-        .layout = layout,
-        .rounding = options->rounding ? options->rounding : NFP_ROUND_NEAREST_EVEN,
-        .saturate =
-            options->overflow ? options->overflow == NFP_OVERFLOW_SATURATE : layout.bits <= 8,
-        .seed = options->seed,
-    };
+                        nfp_format_name(encoder->format));
+    if (options->rounding)
+        encoder->rounding = options->rounding;
+    if (options->overflow)
+        encoder->saturate = options->overflow == NFP_OVERFLOW_SATURATE;
+    encoder->seed = options->seed;
     return NFP_OK;
 }
 
 nfp_status nfp_encode_exact(uint64_t *code, nfp_format format, nfp_exact value,
                             const nfp_options *options, nfp_error *error)
 {
+    if (nfp_layout_of(format).bits == 0)
+        return nfp_fail(error, NFP_ERR_ARGUMENT, "%s is not a float format such as f32 or e4m3",
+                        nfp_format_name(format));
     options = nfp_options_or_defaults(options);
     nfp_encoder encoder;
     NFP_TRY(nfp_encoder_init(&encoder, format, options, error));
-    if (value.kind == NFP_EXACT_NAN && nfp_encoder_refuses_nan(&encoder))
+    if (value.kind == NFP_EXACT_NAN && encoder.refuses_nan)
         return nfp_fail(error, NFP_ERR_RANGE, "the result is NaN, and %s has no NaN",
                         nfp_format_name(format));
     *code = nfp_encoder_round(&encoder, value, options->first_index);

@@ -26,11 +26,28 @@ NFP_INLINE double nfp_power_of_two(int exponent)
     return nfp_exact_to_double((nfp_exact){.significand = 1, .exponent = exponent});
 }
 
-/* The value of a float or integer code. */
-static inline nfp_exact nfp_exact_from_element(const nfp_format_info *format, uint64_t code)
+/* In a block format an i8 counts 64ths. Its sign and magnitude then read as a float with no
+ * exponent field, all of whose values are subnormal. */
+NFP_INLINE nfp_layout nfp_element_layout(nfp_format element)
 {
-    if (format->kind == NFP_KIND_FLOAT)
-        return nfp_exact_from_code(nfp_layout_of(format->format), code);
+    const nfp_layout sixty_fourths = {8, 0, 7, 0, NFP_SPECIALS_NONE};
+    return element == NFP_I8 ? sixty_fourths : nfp_layout_of(element);
+}
+
+/* The value of a float code, or of a block's element before it is scaled. */
+NFP_INLINE nfp_exact nfp_exact_from_element(nfp_format element, uint64_t code)
+{
+    if (element != NFP_I8)
+        return nfp_exact_from_code(nfp_layout_of(element), code);
+    const bool negative = code >> 7 & 1;
+    return (nfp_exact){(uint8_t)(negative ? -code : code), -6, negative, NFP_EXACT_FINITE};
+}
+
+/* The value of a code of any format, before any scale. */
+static inline nfp_exact nfp_exact_from_any(const nfp_format_info *format, uint64_t code)
+{
+    if (format->kind != NFP_KIND_INTEGER)
+        return nfp_exact_from_element(format->element, code);
     const uint64_t mask = UINT64_MAX >> (64 - format->bits);
     const bool negative = format->is_signed && (code >> (format->bits - 1) & 1);
     return (nfp_exact){.significand = (negative ? -code : code) & mask, .negative = negative};

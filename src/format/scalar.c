@@ -8,7 +8,7 @@ static nfp_exact value_of(nfp_format format, uint64_t code)
     const nfp_format_info *info = nfp_format_describe(format);
     if (!info || info->kind == NFP_KIND_BLOCK)
         return (nfp_exact){.kind = NFP_EXACT_NAN};
-    return nfp_exact_from_element(info, code);
+    return nfp_exact_from_any(info, code);
 }
 
 nfp_status nfp_encode(uint64_t *code, nfp_format format, double value, const nfp_options *options,

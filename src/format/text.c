@@ -40,7 +40,7 @@ size_t nfp_exact_text(char *text, size_t size, nfp_format format, uint64_t code)
     enum { MOST_DIGITS = 767 }; /* of any double; %g drops the zeros after them */
     const nfp_format_info *info = nfp_format_describe(format);
     if (info && info->kind == NFP_KIND_INTEGER) {
-        const nfp_exact value = nfp_exact_from_element(info, code);
+        const nfp_exact value = nfp_exact_from_any(info, code);
         const char *sign = value.negative ? "-" : "";
         return (size_t)snprintf(text, size, "%s%" PRIu64, sign, value.significand);
     }

@@ -1,0 +1,1 @@
+narrowfp_core_sources(dispatch.c portable.c)

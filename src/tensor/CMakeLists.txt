@@ -1,0 +1,1 @@
+narrowfp_core_sources(by_element.c by_kernel.c convert.c repack.c view.c)

@@ -1,0 +1,54 @@
+/* One conversion, cut into tiles that threads can take in any order.
+ *
+ * A tile holds whole blocks of the target, and is small enough to stay in cache between finding its
+ * scales and rounding its elements. Two workers give the same bits: one runs the kernels, and the
+ * other goes element by element, for the formats and values that f32 cannot hold. */
+#ifndef NFP_TENSOR_JOB_H
+#define NFP_TENSOR_JOB_H
+
+#include "kernel/kernel.h"
+#include "tensor/view.h"
+
+/* The most elements of one row that are in hand at a time. */
+enum { NFP_RUN = 4096 };
+
+typedef struct nfp_job {
+    nfp_view to;
+    nfp_view from;
+    nfp_quantizer quantizer; /* For a target without blocks, only its encoder is set. */
+    nfp_encoder floats;      /* For what is decoded on the way. */
+    const nfp_kernels *kernels;
+    bool streaming;
+    uint64_t first_index;
+    uint64_t row_stride;
+} nfp_job;
+
+typedef struct nfp_tile {
+    uint64_t row, rows;
+    uint64_t column, columns;
+} nfp_tile;
+
+static inline uint64_t nfp_job_index(const nfp_job *job, uint64_t row, uint64_t column)
+{
+    return job->first_index + row * job->row_stride + column;
+}
+
+/* Whether each of the target's blocks has a scale to be chosen and stored. */
+static inline bool nfp_job_chooses_scales(const nfp_job *job)
+{
+    return job->to.matrix_slots != 0;
+}
+
+typedef struct nfp_worker {
+    /* Returns false only if the tile held no NaN. */
+    bool (*convert)(const nfp_job *job, nfp_tile tile);
+    double (*largest_finite)(const nfp_job *job, nfp_tile tile);
+} nfp_worker;
+
+extern const nfp_worker nfp_kernel_worker, nfp_element_worker;
+
+/* Carries codes and scales over, if `to` can hold those of `from` without loss. */
+bool nfp_can_repack(const nfp_view *to, const nfp_view *from);
+nfp_status nfp_repack(const nfp_view *to, const nfp_view *from, nfp_error *error);
+
+#endif
