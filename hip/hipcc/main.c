@@ -1,0 +1,193 @@
+/* narrowfp-hipcc: takes hipcc's arguments and builds for the CPU.
+ *
+ * Each source is preprocessed into a scratch folder and rewritten there as plain C++. One more run
+ * of the compiler then does what was asked, with those files in place of the sources. */
+#include "arguments.h"
+#include "process.h"
+#include "rewrite.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char help[] =
+    "Usage: narrowfp-hipcc [OPTION...] FILE...\n"
+    "\n"
+    "Builds HIP programs that run on the CPU. It takes hipcc's arguments: options that\n"
+    "concern only an AMD GPU are ignored, and the rest go to the C++ compiler.\n"
+    "With neither -O nor -g it optimises; with -g alone it does not.\n"
+    "\n"
+    "Environment:\n"
+    "  NARROWFP_CXX    the compiler: g++ 12, clang++ 16 or later (default: c++)\n"
+    "  HIPCC_VERBOSE   if set, show each command\n"
+    "\n"
+    "Examples:\n"
+    "  narrowfp-hipcc saxpy.hip -o saxpy\n"
+    "  narrowfp-hipcc -g saxpy.hip -o saxpy && narrowfp-gdb ./saxpy\n"
+    "  narrowfp-hipcc -g -fsanitize=thread reduce.hip -o reduce   # finds a missing barrier\n"
+    "  make HIPCXX=narrowfp-hipcc\n";
+
+/* Returns the folder that holds this program's bin/, and so our include/ and lib/. */
+static const char *find_prefix(void)
+{
+    char *program = realpath("/proc/self/exe", NULL);
+    if (!program)
+        give_up("cannot find this program's folder: /proc/self/exe: %s", strerror(errno));
+    return dirname(dirname(program));
+}
+
+static const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static const char *with_suffix(const char *path, const char *suffix)
+{
+    const char *dot = strrchr(file_name(path), '.');
+    return text_of("%.*s.%s", (int)(dot ? (size_t)(dot - path) : strlen(path)), path, suffix);
+}
+
+/* The compiler and the options of every step. Ours come first, so the user's override them. */
+static word_list start_command(const build_request *request)
+{
+    const char *compiler = getenv("NARROWFP_CXX");
+    word_list command = {0};
+    add_word(&command, compiler && *compiler ? compiler : "c++");
+    /* Sums must not depend on the processor; kernels cast pointers freely; a large frame must not
+     * leap over the guard page of a lane's stack; g++ does not know `#pragma unroll`. */
+    ADD_WORDS(&command, "-ffp-contract=off", "-fno-strict-aliasing", "-fstack-clash-protection",
+              "-Wno-unknown-pragmas", "-pthread");
+    if (!(request->traits & (SETS_OPTIMIZATION | SETS_DEBUG_INFO)))
+        add_word(&command, "-O2");
+    if (!(request->traits & SETS_DEBUG_INFO))
+        add_word(&command, "-g1"); /* A report of a mistake names the line. */
+    if (*NFP_LIBRARY_SANITIZERS)
+        add_word(&command, "-fsanitize=" NFP_LIBRARY_SANITIZERS);
+    add_words(&command, &request->common);
+    return command;
+}
+
+static word_list preprocess_command(const build_request *request, const source_file *source)
+{
+    const char *headers = text_of("%s/include", find_prefix());
+    word_list command = start_command(request);
+    ADD_WORDS(&command, "-isystem", headers, "-D__HIP_PLATFORM_AMD__=1", "-D__NARROWFP__=1");
+    if (source->language->is_hip)
+        ADD_WORDS(&command, "-D__HIPCC__=1", "-D__HIP__=1", "-include",
+                  text_of("%s/hip/detail/keywords.h", headers));
+    add_words(&command, &request->preprocessor);
+    ADD_WORDS(&command, "-E", "-x", source->language->name, source->path);
+    return command;
+}
+
+/* Left alone, the compiler would name both the file and its target after our scratch file. */
+static void name_dependencies(word_list *command, const build_request *request, const char *source)
+{
+    const char *target = request->output ? request->output : with_suffix(file_name(source), "o");
+    if (!(request->traits & NAMES_DEPENDENCY_FILE))
+        ADD_WORDS(command, "-MF", with_suffix(target, "d"));
+    if (!(request->traits & NAMES_DEPENDENCY_TARGET))
+        ADD_WORDS(command, "-MQ", target);
+}
+
+static void rewrite_file(const char *path)
+{
+    char *source = NULL;
+    size_t capacity = 0;
+    FILE *file = fopen(path, "r");
+    if (!file || getdelim(&source, &capacity, '\0', file) < 0 || !freopen(path, "w", file))
+        give_up("%s: %s", path, strerror(errno));
+    rewrite_hip(file, source);
+    if (ferror(file) || fclose(file) != 0)
+        give_up("%s: %s", path, strerror(errno));
+    free(source);
+}
+
+/* Returns the file to compile in place of `source`. Its stem is the same, for `-c` with no `-o`. */
+static const char *translate(const build_request *request, const source_file *source)
+{
+    const char *name = with_suffix(file_name(source->path), source->language->preprocessed);
+    const char *path = text_of("%s/%s", scratch_folder(), name);
+    word_list command = preprocess_command(request, source);
+    ADD_WORDS(&command, "-o", path);
+    if (request->traits & WRITES_DEPENDENCIES)
+        name_dependencies(&command, request, source->path);
+    run(command);
+    if (source->language->is_hip)
+        rewrite_file(path);
+    return path;
+}
+
+static void run_with_output(word_list command, const char *output)
+{
+    if (output)
+        ADD_WORDS(&command, "-o", output);
+    run(command);
+}
+
+/* The compiler sees only scratch files, so it cannot make this check itself. */
+static void protect_sources(const build_request *request)
+{
+    const char *output = request->output ? realpath(request->output, NULL) : NULL;
+    for (size_t i = 0; output && i < request->source_count; i++) {
+        const char *source = realpath(request->sources[i].path, NULL);
+        if (source && strcmp(source, output) == 0 && strcmp(source, "/dev/null") != 0)
+            give_up("-o %s would overwrite a source file", request->output);
+    }
+}
+
+static void compile_and_link(build_request *request)
+{
+    for (size_t i = 0; i < request->source_count; i++) {
+        const source_file *source = &request->sources[i];
+        request->inputs.words[source->position] = translate(request, source);
+    }
+    word_list command = start_command(request);
+    add_words(&command, &request->inputs);
+    if (request->has_files && !(request->traits & STOPS_BEFORE_LINKING)) {
+        const char *libraries = text_of("%s/lib", find_prefix());
+        ADD_WORDS(&command, "-L", libraries, "-Xlinker", "-rpath", "-Xlinker", libraries,
+                  "-lnarrowfp-hip", "-lnarrowfp-simt", "-lnarrowfp");
+    }
+    run_with_output(command, request->output);
+}
+
+/* --emit-static-lib */
+static void make_archive(const build_request *request)
+{
+    if (!request->output || request->source_count > 0)
+        give_up("--emit-static-lib needs -o and object files; compile sources with -c first");
+    word_list command = {0};
+    ADD_WORDS(&command, "ar", "rcs", request->output);
+    for (size_t i = 0; i < request->inputs.count; i++)
+        if (request->inputs.words[i][0] != '-')
+            add_word(&command, request->inputs.words[i]);
+    remove(request->output);
+    run(command);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2)
+        give_up("no input files; try --help");
+    build_request request = parse_arguments(argv + 1);
+    if (request.traits & ASKS_FOR_HELP) {
+        fputs(help, stdout);
+        return EXIT_SUCCESS;
+    }
+    if (request.traits & ASKS_FOR_VERSION) {
+        puts("narrowfp-hipcc " NFP_VERSION);
+        fflush(stdout);
+    }
+    protect_sources(&request);
+    if (request.traits & MAKES_ARCHIVE)
+        make_archive(&request);
+    else if (request.traits & STOPS_AFTER_PREPROCESSING && request.source_count > 0)
+        for (size_t i = 0; i < request.source_count; i++)
+            run_with_output(preprocess_command(&request, &request.sources[i]), request.output);
+    else
+        compile_and_link(&request);
+    return EXIT_SUCCESS;
+}
