@@ -51,6 +51,17 @@ nfp_status nfp_isa_choose(nfp_isa *isa, nfp_error *error)
     return NFP_OK;
 }
 
+bool nfp_cpu_streams_well(void)
+{
+#if defined(__x86_64__)
+    /* On Skylake's server cores such a store holds one of few buffers until it reaches memory. */
+    return !__builtin_cpu_is("skylake-avx512") && !__builtin_cpu_is("cascadelake") &&
+           !__builtin_cpu_is("cooperlake");
+#else
+    return false;
+#endif
+}
+
 static unsigned usable_processors(void)
 {
     cpu_set_t usable;

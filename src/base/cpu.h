@@ -20,6 +20,9 @@ bool nfp_isa_is_supported(nfp_isa isa);
  * instruction set is an error, and gives the portable one. */
 nfp_status nfp_isa_choose(nfp_isa *isa, nfp_error *error);
 
+/* Whether one thread writes to memory faster past the caches than through them. */
+bool nfp_cpu_streams_well(void);
+
 /* `requested` if it is not 0, else one for each usable processor; at most NARROWFP_THREADS. */
 nfp_status nfp_threads_choose(unsigned *threads, unsigned requested, nfp_error *error);
 

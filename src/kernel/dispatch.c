@@ -7,6 +7,15 @@
 const nfp_kernels *nfp_kernels_for(nfp_isa isa)
 {
     switch (isa) {
+#if defined(__x86_64__)
+    case NFP_ISA_AVX512:
+        return &nfp_avx512_kernels;
+    case NFP_ISA_AVX2:
+        return &nfp_avx2_kernels;
+#elif defined(__aarch64__)
+    case NFP_ISA_NEON:
+        return &nfp_neon_kernels;
+#endif
     default:
         return &nfp_portable_kernels;
     }
@@ -53,7 +62,7 @@ bool nfp_recode(const nfp_kernels *kernels, uint8_t *to, const uint8_t *from, si
         const group in = last_group(from, count, how->from_bits);
         group out;
         nfp_recoding rest = after_skipping(how, whole);
-        rest.streaming = false;
+        rest.bypasses_cache = false;
         met_nan |= recoder_for(kernels, left, index + whole, how)(out.bytes, in.bytes, NFP_GROUP,
                                                                   index + whole, &rest);
         nfp_clear_padding(out.bytes, left, how->to_bits);

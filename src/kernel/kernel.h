@@ -30,7 +30,8 @@ typedef struct nfp_recoding {
     nfp_scaling scaling;
     const nfp_encoder *to;
     int to_bits;
-    bool streaming; /* The arrays are far larger than the caches. */
+    bool streaming;      /* The source is far larger than the caches, so fetch it ahead. */
+    bool bypasses_cache; /* So is the target, and it will not be read soon. */
 } nfp_recoding;
 
 /* Returns false only if no scaled value was NaN. `index` is that of the first element. */

@@ -188,8 +188,10 @@ static bool convert(const nfp_job *job, nfp_tile tile)
     uint8_t *to = nfp_view_data(&job->to, all.row, all.column);
     if (job->to.bits == 64)
         return widen(to, job, all);
-    const nfp_recoding how = {
-        .to = &job->quantizer.element, .to_bits = job->to.bits, .streaming = job->streaming};
+    const nfp_recoding how = {.to = &job->quantizer.element,
+                              .to_bits = job->to.bits,
+                              .streaming = job->streaming,
+                              .bypasses_cache = job->streaming && nfp_cpu_streams_well()};
     return decode_run(to, how, job, all);
 }
 

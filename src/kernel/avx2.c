@@ -1,0 +1,215 @@
+/* The vector kernels on AVX2, with FMA and F16C. */
+#include <immintrin.h>
+
+enum { LANES = 8 };
+typedef __m256i lane_mask; /* All ones in a lane that is true. */
+#include "kernel/simd/vector.h"
+
+#define INTEGERS(vector) ((__m256i)(vector))
+#define FLOATS(vector) ((__m256)(vector))
+
+NFP_INLINE lane_mask above(words a, words b)
+{
+    return _mm256_cmpgt_epi32(INTEGERS(a), INTEGERS(b));
+}
+
+NFP_INLINE lane_mask above_unsigned(words a, words b)
+{
+    return above(a ^ F32_SIGN, b ^ F32_SIGN);
+}
+
+NFP_INLINE words choose(lane_mask condition, words if_true, words if_false)
+{
+    return (words)_mm256_blendv_ps(FLOATS(if_false), FLOATS(if_true), FLOATS(condition));
+}
+
+NFP_INLINE words add_one_if(lane_mask condition, words a)
+{
+    return a - (words)condition;
+}
+
+NFP_INLINE words smaller(words a, words b)
+{
+    return (words)_mm256_min_epi32(INTEGERS(a), INTEGERS(b));
+}
+
+NFP_INLINE words larger(words a, words b)
+{
+    return (words)_mm256_max_epi32(INTEGERS(a), INTEGERS(b));
+}
+
+NFP_INLINE words shift_left(words a, words count)
+{
+    return (words)_mm256_sllv_epi32(INTEGERS(a), INTEGERS(count));
+}
+
+NFP_INLINE words shift_right(words a, words count)
+{
+    return (words)_mm256_srlv_epi32(INTEGERS(a), INTEGERS(count));
+}
+
+NFP_INLINE words clamp_magnitude(words a, words limit)
+{
+    return smaller(a & ~F32_SIGN, limit);
+}
+
+NFP_INLINE words multiply_add(words a, words b, words c)
+{
+    return (words)_mm256_fmadd_ps(FLOATS(a), FLOATS(b), FLOATS(c));
+}
+
+NFP_INLINE bool any_nan(quad values)
+{
+    const words *part = values.part;
+    const __m256 first = _mm256_cmp_ps(FLOATS(part[0]), FLOATS(part[1]), _CMP_UNORD_Q);
+    const __m256 second = _mm256_cmp_ps(FLOATS(part[2]), FLOATS(part[3]), _CMP_UNORD_Q);
+    return _mm256_movemask_ps(_mm256_or_ps(first, second)) != 0;
+}
+
+NFP_INLINE bool any_byte_above_or_equal_to(bytes a, bytes limit, bytes b, bytes other)
+{
+    return _mm256_movemask_epi8(_mm256_cmpgt_epi8(INTEGERS(a), INTEGERS(limit)) |
+                                _mm256_cmpeq_epi8(INTEGERS(b), INTEGERS(other))) != 0;
+}
+
+/* After an instruction that works within 128-bit lanes: a's low, a's high, b's low, b's high. */
+NFP_INLINE words uncross(__m256i mixed)
+{
+    return (words)_mm256_permute4x64_epi64(mixed, _MM_SHUFFLE(3, 1, 2, 0));
+}
+
+NFP_INLINE words fold_neighbours(words a, words b)
+{
+    const words even = (words)_mm256_shuffle_ps(FLOATS(a), FLOATS(b), _MM_SHUFFLE(2, 0, 2, 0));
+    const words odd = (words)_mm256_shuffle_ps(FLOATS(a), FLOATS(b), _MM_SHUFFLE(3, 1, 3, 1));
+    return uncross(INTEGERS(larger(even, odd)));
+}
+
+/* ---- Widening ---- */
+
+NFP_INLINE __m128i load_half(const uint8_t *from)
+{
+    return _mm_loadu_si128((const void *)from);
+}
+
+NFP_INLINE words load_widened_i8(const uint8_t *from)
+{
+    return (words)_mm256_cvtepi8_epi32(_mm_loadu_si64(from));
+}
+
+NFP_INLINE words load_bf16(const uint8_t *from)
+{
+    const words to_top = {0x01008080, 0x03028080, 0x05048080, 0x07068080,
+                          0x09088080, 0x0B0A8080, 0x0D0C8080, 0x0F0E8080};
+    return (words)_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(load_half(from)),
+                                      INTEGERS(to_top));
+}
+
+NFP_INLINE words load_f16(const uint8_t *from)
+{
+    return (words)_mm256_cvtph_ps(load_half(from));
+}
+
+NFP_INLINE bytes load_4_bit_codes(const uint8_t *from)
+{
+    const halves pairs = (halves)_mm256_cvtepu8_epi16(load_half(from));
+    return (bytes)(pairs | (pairs << 4 & 0xFF00));
+}
+
+NFP_INLINE bytes load_6_bit_codes(const uint8_t *from)
+{
+    /* Give each 16 bits the two bytes that hold two codes. The high lane's 12 start at its fifth.
+     */
+    const __m256i two_each = _mm256_setr_epi8(0, 1, 1, 2, 3, 4, 4, 5, 6, 7, 7, 8, 9, 10, 10, 11, 4,
+                                              5, 5, 6, 7, 8, 8, 9, 10, 11, 11, 12, 13, 14, 14, 15);
+    const __m256i packed = _mm256_setr_m128i(load_half(from), load_half(from + 8));
+    const halves at_top = (halves)_mm256_shuffle_epi8(packed, two_each) * (halves)all(16 | 1 << 16);
+    return (bytes)((at_top >> 4 & 0x00FF) | (at_top >> 2 & 0xFF00));
+}
+
+NFP_INLINE quad widen_through_f16(bytes codes, halves up, halves down, halves keep)
+{
+    const __m128i sides[2] = {_mm256_castsi256_si128(INTEGERS(codes)),
+                              _mm256_extracti128_si256(INTEGERS(codes), 1)};
+    /* AVX2 has no 16-bit shift by a vector, so multiply. */
+    const __m256i raise = _mm256_set1_epi16((short)(1 << up[0]));
+    quad values;
+    UNROLLED_FOR (int side = 0; side < 2; side++) {
+        const __m256i raised = _mm256_mullo_epi16(_mm256_cvtepu8_epi16(sides[side]), raise);
+        const __m256i f16 = _mm256_sra_epi16(raised, _mm_cvtsi32_si128(down[0])) & INTEGERS(keep);
+        values.part[2 * side] = (words)_mm256_cvtph_ps(_mm256_castsi256_si128(f16));
+        values.part[2 * side + 1] = (words)_mm256_cvtph_ps(_mm256_extracti128_si256(f16, 1));
+    }
+    return values;
+}
+
+/* ---- Narrowing. The pack instructions work within 128-bit lanes. ---- */
+
+NFP_INLINE words pack_halves(words a, words b)
+{
+    return uncross(_mm256_packus_epi32(INTEGERS(a), INTEGERS(b)));
+}
+
+NFP_INLINE words pack_f16(words a, words b)
+{
+    return (words)_mm256_setr_m128i(_mm256_cvtps_ph(FLOATS(a), _MM_FROUND_TO_NEAREST_INT),
+                                    _mm256_cvtps_ph(FLOATS(b), _MM_FROUND_TO_NEAREST_INT));
+}
+
+NFP_INLINE bytes low_bytes(quad codes)
+{
+    FOR_EACH_PART (k)
+        codes.part[k] &= 0xFF;
+    const words *part = codes.part;
+    return (bytes)_mm256_packus_epi16(_mm256_packus_epi32(INTEGERS(part[0]), INTEGERS(part[1])),
+                                      _mm256_packus_epi32(INTEGERS(part[2]), INTEGERS(part[3])));
+}
+
+NFP_INLINE bytes sign_bytes(quad values)
+{
+    const words *part = values.part;
+    return (bytes)_mm256_packs_epi16(_mm256_packs_epi32(INTEGERS(part[0]), INTEGERS(part[1])),
+                                     _mm256_packs_epi32(INTEGERS(part[2]), INTEGERS(part[3])));
+}
+
+NFP_INLINE bytes in_order(bytes mixed)
+{
+    const words transposed = {0, 4, 1, 5, 2, 6, 3, 7};
+    return (bytes)_mm256_permutevar8x32_epi32(INTEGERS(mixed), INTEGERS(transposed));
+}
+
+NFP_INLINE void store_4_bit_codes(uint8_t *to, bytes codes)
+{
+    const __m256i pairs = _mm256_maddubs_epi16(INTEGERS(codes), _mm256_set1_epi16(1 | 16 << 8));
+    _mm_storeu_si128((void *)to, _mm_packus_epi16(_mm256_castsi256_si128(pairs),
+                                                  _mm256_extracti128_si256(pairs, 1)));
+}
+
+NFP_INLINE void store_6_bit_codes(uint8_t *to, bytes codes)
+{
+    const __m128i three_each = _mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0);
+    const words twelve_each = {0, 1, 2, 4, 5, 6};
+    const __m256i pairs = _mm256_maddubs_epi16(INTEGERS(codes), _mm256_set1_epi16(1 | 64 << 8));
+    __m256i packed = _mm256_madd_epi16(pairs, INTEGERS(all(1 | 4096 << 16)));
+    packed = _mm256_shuffle_epi8(packed, _mm256_broadcastsi128_si256(three_each));
+    packed = _mm256_permutevar8x32_epi32(packed, INTEGERS(twelve_each));
+    _mm_storeu_si128((void *)to, _mm256_castsi256_si128(packed));
+    _mm_storeu_si64(to + 16, _mm256_extracti128_si256(packed, 1));
+}
+
+NFP_INLINE void stream_words(uint8_t *to, words stored)
+{
+    __m128i *sides = (void *)to;
+    _mm_stream_si128(sides, _mm256_castsi256_si128(INTEGERS(stored)));
+    _mm_stream_si128(sides + 1, _mm256_extracti128_si256(INTEGERS(stored), 1));
+}
+
+NFP_INLINE void finish_streaming(void)
+{
+    _mm_sfence();
+}
+
+#include "kernel/simd/recode.h"
+#include "kernel/simd/scales.h"
+
+const nfp_kernels nfp_avx2_kernels = {recode, raise_maxima, choose_scales};

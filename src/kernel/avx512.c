@@ -1,0 +1,207 @@
+/* The vector kernels on AVX-512 F, BW, DQ and VL. */
+#include <immintrin.h>
+
+enum { LANES = 16 };
+typedef __mmask16 lane_mask;
+#include "kernel/simd/vector.h"
+
+#define INTEGERS(vector) ((__m512i)(vector))
+#define FLOATS(vector) ((__m512)(vector))
+
+NFP_INLINE lane_mask above(words a, words b)
+{
+    return _mm512_cmpgt_epi32_mask(INTEGERS(a), INTEGERS(b));
+}
+
+NFP_INLINE lane_mask above_unsigned(words a, words b)
+{
+    return _mm512_cmpgt_epu32_mask(INTEGERS(a), INTEGERS(b));
+}
+
+NFP_INLINE words choose(lane_mask condition, words if_true, words if_false)
+{
+    return (words)_mm512_mask_mov_epi32(INTEGERS(if_false), condition, INTEGERS(if_true));
+}
+
+NFP_INLINE words add_one_if(lane_mask condition, words a)
+{
+    return (words)_mm512_mask_add_epi32(INTEGERS(a), condition, INTEGERS(a), INTEGERS(all(1)));
+}
+
+NFP_INLINE words smaller(words a, words b)
+{
+    return (words)_mm512_min_epi32(INTEGERS(a), INTEGERS(b));
+}
+
+NFP_INLINE words larger(words a, words b)
+{
+    return (words)_mm512_max_epi32(INTEGERS(a), INTEGERS(b));
+}
+
+NFP_INLINE words shift_left(words a, words count)
+{
+    return (words)_mm512_sllv_epi32(INTEGERS(a), INTEGERS(count));
+}
+
+NFP_INLINE words shift_right(words a, words count)
+{
+    return (words)_mm512_srlv_epi32(INTEGERS(a), INTEGERS(count));
+}
+
+NFP_INLINE words clamp_magnitude(words a, words limit)
+{
+    enum { SMALLER_MAGNITUDE = 2, CLEAR_SIGN = 8 };
+    return (words)_mm512_range_ps(FLOATS(a), FLOATS(limit), SMALLER_MAGNITUDE | CLEAR_SIGN);
+}
+
+NFP_INLINE words multiply_add(words a, words b, words c)
+{
+    return (words)_mm512_fmadd_ps(FLOATS(a), FLOATS(b), FLOATS(c));
+}
+
+NFP_INLINE bool any_nan(quad values)
+{
+    const words *part = values.part;
+    return !_kortestz_mask16_u8(_mm512_cmpunord_ps_mask(FLOATS(part[0]), FLOATS(part[1])),
+                                _mm512_cmpunord_ps_mask(FLOATS(part[2]), FLOATS(part[3])));
+}
+
+NFP_INLINE bool any_byte_above_or_equal_to(bytes a, bytes limit, bytes b, bytes other)
+{
+    return !_kortestz_mask64_u8(_mm512_cmpgt_epi8_mask(INTEGERS(a), INTEGERS(limit)),
+                                _mm512_cmpeq_epi8_mask(INTEGERS(b), INTEGERS(other)));
+}
+
+NFP_INLINE words fold_neighbours(words a, words b)
+{
+    const words even = {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};
+    return larger((words)_mm512_permutex2var_epi32(INTEGERS(a), INTEGERS(even), INTEGERS(b)),
+                  (words)_mm512_permutex2var_epi32(INTEGERS(a), INTEGERS(even + 1), INTEGERS(b)));
+}
+
+/* ---- Widening ---- */
+
+NFP_INLINE __m256i load_half(const uint8_t *from)
+{
+    return _mm256_loadu_si256((const void *)from);
+}
+
+NFP_INLINE words load_widened_i8(const uint8_t *from)
+{
+    return (words)_mm512_cvtepi8_epi32(_mm_loadu_si128((const void *)from));
+}
+
+NFP_INLINE words load_bf16(const uint8_t *from)
+{
+    return (words)_mm512_cvtepu16_epi32(load_half(from)) << 16;
+}
+
+NFP_INLINE words load_f16(const uint8_t *from)
+{
+    return (words)_mm512_cvtph_ps(load_half(from));
+}
+
+NFP_INLINE bytes load_4_bit_codes(const uint8_t *from)
+{
+    const halves pairs = (halves)_mm512_cvtepu8_epi16(load_half(from));
+    return (bytes)(pairs | (pairs << 4 & 0xFF00));
+}
+
+NFP_INLINE bytes load_6_bit_codes(const uint8_t *from)
+{
+    /* Give each 128-bit lane its 12 bytes, and each 16 bits the two bytes that hold two codes. */
+    const words twelve_each = {0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11, 0};
+    const __m128i two_each = _mm_setr_epi8(0, 1, 1, 2, 3, 4, 4, 5, 6, 7, 7, 8, 9, 10, 10, 11);
+    __m512i packed = _mm512_maskz_loadu_epi32(0x0FFF, from);
+    packed = _mm512_permutexvar_epi32(INTEGERS(twelve_each), packed);
+    packed = _mm512_shuffle_epi8(packed, _mm512_broadcast_i32x4(two_each));
+    const halves pairs = (halves)_mm512_srlv_epi16(packed, INTEGERS(all(4 << 16)));
+    return (bytes)((pairs & 0x00FF) | (pairs << 2 & 0xFF00));
+}
+
+NFP_INLINE quad widen_through_f16(bytes codes, halves up, halves down, halves keep)
+{
+    const __m256i sides[2] = {_mm512_castsi512_si256(INTEGERS(codes)),
+                              _mm512_extracti64x4_epi64(INTEGERS(codes), 1)};
+    quad values;
+    UNROLLED_FOR (int side = 0; side < 2; side++) {
+        const __m512i raised = _mm512_sllv_epi16(_mm512_cvtepu8_epi16(sides[side]), INTEGERS(up));
+        const __m512i f16 = _mm512_srav_epi16(raised, INTEGERS(down)) & INTEGERS(keep);
+        values.part[2 * side] = (words)_mm512_cvtph_ps(_mm512_castsi512_si256(f16));
+        values.part[2 * side + 1] = (words)_mm512_cvtph_ps(_mm512_extracti64x4_epi64(f16, 1));
+    }
+    return values;
+}
+
+/* ---- Narrowing. The pack instructions work within 128-bit lanes. ---- */
+
+NFP_INLINE words pack_halves(words a, words b)
+{
+    return (words)_mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7),
+                                           _mm512_packus_epi32(INTEGERS(a), INTEGERS(b)));
+}
+
+NFP_INLINE words pack_f16(words a, words b)
+{
+    const __m256i low = _mm512_cvtps_ph(FLOATS(a), _MM_FROUND_TO_NEAREST_INT);
+    const __m256i high = _mm512_cvtps_ph(FLOATS(b), _MM_FROUND_TO_NEAREST_INT);
+    return (words)_mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1);
+}
+
+NFP_INLINE bytes low_bytes(quad codes)
+{
+    const __m512i every_fourth = INTEGERS(all(0x0C080400));
+    __m512i packed = _mm512_shuffle_epi8(INTEGERS(codes.part[0]), every_fourth);
+    UNROLLED_FOR (int k = 1; k < 4; k++)
+        packed = _mm512_mask_shuffle_epi8(packed, UINT64_C(0x000F000F000F000F) << 4 * k,
+                                          INTEGERS(codes.part[k]), every_fourth);
+    return (bytes)packed;
+}
+
+NFP_INLINE bytes sign_bytes(quad values)
+{
+    const words *part = values.part;
+    return (bytes)_mm512_packs_epi16(_mm512_packs_epi32(INTEGERS(part[0]), INTEGERS(part[1])),
+                                     _mm512_packs_epi32(INTEGERS(part[2]), INTEGERS(part[3])));
+}
+
+NFP_INLINE bytes in_order(bytes mixed)
+{
+    const words transposed = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+    return (bytes)_mm512_permutexvar_epi32(INTEGERS(transposed), INTEGERS(mixed));
+}
+
+NFP_INLINE void store_4_bit_codes(uint8_t *to, bytes codes)
+{
+    const __m512i pairs = _mm512_maddubs_epi16(INTEGERS(codes), _mm512_set1_epi16(1 | 16 << 8));
+    _mm256_storeu_si256((void *)to, _mm512_cvtepi16_epi8(pairs));
+}
+
+NFP_INLINE void store_6_bit_codes(uint8_t *to, bytes codes)
+{
+    const __m128i three_each = _mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0);
+    const words twelve_each = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14};
+    const __m512i pairs = _mm512_maddubs_epi16(INTEGERS(codes), _mm512_set1_epi16(1 | 64 << 8));
+    __m512i packed = _mm512_madd_epi16(pairs, INTEGERS(all(1 | 4096 << 16)));
+    packed = _mm512_shuffle_epi8(packed, _mm512_broadcast_i32x4(three_each));
+    _mm512_mask_storeu_epi32(to, 0x0FFF, _mm512_permutexvar_epi32(INTEGERS(twelve_each), packed));
+}
+
+NFP_INLINE void stream_words(uint8_t *to, words stored)
+{
+    __m128i *quarters = (void *)to;
+    _mm_stream_si128(quarters, _mm512_castsi512_si128(INTEGERS(stored)));
+    _mm_stream_si128(quarters + 1, _mm512_extracti32x4_epi32(INTEGERS(stored), 1));
+    _mm_stream_si128(quarters + 2, _mm512_extracti32x4_epi32(INTEGERS(stored), 2));
+    _mm_stream_si128(quarters + 3, _mm512_extracti32x4_epi32(INTEGERS(stored), 3));
+}
+
+NFP_INLINE void finish_streaming(void)
+{
+    _mm_sfence();
+}
+
+#include "kernel/simd/recode.h"
+#include "kernel/simd/scales.h"
+
+const nfp_kernels nfp_avx512_kernels = {recode, raise_maxima, choose_scales};

@@ -1,0 +1,109 @@
+/* The vectors that the kernels' shared body is written in.
+ *
+ * An instruction set defines LANES and the type `lane_mask`, includes this, defines the functions
+ * that are declared here, and includes recode.h and scales.h. Everything else is the compiler's own
+ * vector arithmetic. */
+#ifndef NFP_KERNEL_SIMD_VECTOR_H
+#define NFP_KERNEL_SIMD_VECTOR_H
+
+#include "kernel/kernel.h"
+
+typedef uint32_t words __attribute__((vector_size(4 * LANES)));
+typedef int32_t signed_words __attribute__((vector_size(4 * LANES)));
+typedef float floats __attribute__((vector_size(4 * LANES)));
+typedef uint16_t halves __attribute__((vector_size(4 * LANES)));
+typedef uint8_t bytes __attribute__((vector_size(4 * LANES)));
+typedef int8_t signed_bytes __attribute__((vector_size(4 * LANES)));
+
+/* A step of a kernel is four vectors of f32 bits, whose narrow codes fill one vector of bytes. */
+enum { STEP = 4 * LANES };
+typedef struct quad {
+    words part[4];
+} quad;
+
+/* Unrolled, an array of vectors stays in registers. */
+#define UNROLLED_FOR _Pragma("GCC unroll 16") for
+#define FOR_EACH_PART(k) UNROLLED_FOR (int k = 0; k < 4; k++) /* NOLINT(*-macro-parentheses) */
+
+#define F32_SIGN 0x80000000U
+#define F32_INFINITY 0x7F800000U /* Also the exponent field's mask. */
+#define F32_NAN 0x7FC00000U
+#define F32_SMALLEST_NORMAL 0x00800000U
+enum { F32_FRACTION_BITS = 23, F32_BIAS = 127 };
+
+NFP_INLINE words all(uint32_t word)
+{
+    return (words){0} + word;
+}
+
+NFP_INLINE words load_words(const void *from)
+{
+    words loaded;
+    memcpy(&loaded, from, sizeof loaded);
+    return loaded;
+}
+
+NFP_INLINE void store_words(void *to, words stored)
+{
+    memcpy(to, &stored, sizeof stored);
+}
+
+/* ---- Lane by lane. Comparisons are of signed integers unless they say otherwise. ---- */
+
+NFP_INLINE lane_mask above(words a, words b);
+NFP_INLINE lane_mask above_unsigned(words a, words b);
+NFP_INLINE words choose(lane_mask condition, words if_true, words if_false);
+NFP_INLINE words add_one_if(lane_mask condition, words a);
+NFP_INLINE words smaller(words a, words b);
+NFP_INLINE words larger(words a, words b);
+
+/* A count outside 0 to 31 gives 0. */
+NFP_INLINE words shift_left(words a, words count);
+NFP_INLINE words shift_right(words a, words count);
+
+/* Of f32 values that are not NaN: min(|a|, limit), and a * b + c rounded once. */
+NFP_INLINE words clamp_magnitude(words a, words limit);
+NFP_INLINE words multiply_add(words a, words b, words c);
+
+/* ---- Across lanes ---- */
+
+NFP_INLINE bool any_nan(quad values);
+NFP_INLINE bool any_byte_above_or_equal_to(bytes a, bytes limit, bytes b, bytes other);
+
+/* The larger of each two neighbours: first those of `a`, then those of `b`. */
+NFP_INLINE words fold_neighbours(words a, words b);
+
+/* ---- Widening ---- */
+
+NFP_INLINE words load_widened_i8(const uint8_t *from);
+NFP_INLINE words load_bf16(const uint8_t *from);
+NFP_INLINE words load_f16(const uint8_t *from);
+
+/* A step of packed codes, each in the low bits of a byte, under other bits that mean nothing. */
+NFP_INLINE bytes load_4_bit_codes(const uint8_t *from);
+NFP_INLINE bytes load_6_bit_codes(const uint8_t *from);
+
+/* Reads as an f16 each byte that is shifted `up` in 16 bits, then `down` with its sign, and masked
+ * by `keep`. */
+NFP_INLINE quad widen_through_f16(bytes codes, halves up, halves down, halves keep);
+
+/* ---- Narrowing ---- */
+
+/* From words below 2^16, and from f32 values by rounding to nearest even. */
+NFP_INLINE words pack_halves(words a, words b);
+NFP_INLINE words pack_f16(words a, words b);
+
+/* Each word's low byte; and a byte whose top bit is the word's. Both leave the bytes in an order of
+ * their own, which in_order undoes. */
+NFP_INLINE bytes low_bytes(quad codes);
+NFP_INLINE bytes sign_bytes(quad values);
+NFP_INLINE bytes in_order(bytes mixed);
+
+NFP_INLINE void store_4_bit_codes(uint8_t *to, bytes codes);
+NFP_INLINE void store_6_bit_codes(uint8_t *to, bytes codes);
+
+/* Stores to a multiple of 16, past the caches; and makes such stores visible. */
+NFP_INLINE void stream_words(uint8_t *to, words stored);
+NFP_INLINE void finish_streaming(void);
+
+#endif

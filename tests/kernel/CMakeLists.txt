@@ -1,0 +1,1 @@
+narrowfp_c_test(kernels kernels.c inputs.c LIBRARIES narrowfp_static)
