@@ -1,0 +1,10 @@
+narrowfp_c_test(simt_launch launch_test.c LIBRARIES narrowfp-simt Threads::Threads)
+narrowfp_c_test(simt_mistakes mistakes_test.c LIBRARIES narrowfp-simt)
+# Its crashes are planted, and their source lines must be found.
+target_compile_options(test_simt_mistakes PRIVATE -g -fno-sanitize=undefined)
+
+# Divergent lanes are told apart in one way with optimisation, and in another without.
+foreach(level 0 2)
+    narrowfp_c_test(simt_waves_O${level} waves_test.c LIBRARIES narrowfp-simt)
+    target_compile_options(test_simt_waves_O${level} PRIVATE -O${level})
+endforeach()
