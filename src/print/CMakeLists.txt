@@ -1,0 +1,1 @@
+narrowfp_core_sources(number.c print.c)

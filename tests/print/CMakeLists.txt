@@ -1,0 +1,1 @@
+narrowfp_c_test(print test_print.c LIBRARIES narrowfp)
