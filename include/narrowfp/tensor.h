@@ -101,9 +101,10 @@ NFP_API nfp_status nfp_largest_finite(double *largest, const nfp_tensor *tensor,
 
 /** Computes the tensor-wide scale of nvfp4 or fp8_tensor from nfp_largest_finite's result.
  *
- * Pass it as `options->global_scale` to quantise a tensor in pieces. It is what the producer in
- * `options->like` stores, so for some it is a divisor: see `global_divides`. */
-NFP_API nfp_status nfp_global_scale(float *scale, nfp_format format, double largest,
-                                    const nfp_options *options, nfp_error *error);
+ * Pass it as `options->global_scale` to quantise a tensor in pieces. `source` is that tensor's
+ * format, in which some producers calculate. For some the result is a divisor, so store the scales
+ * that nfp_convert gives its target, not this. */
+NFP_API nfp_status nfp_global_scale(float *scale, nfp_format format, nfp_format source,
+                                    double largest, const nfp_options *options, nfp_error *error);
 
 #endif

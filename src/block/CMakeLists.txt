@@ -1,1 +1,1 @@
-narrowfp_core_sources(quantizer.c)
+narrowfp_core_sources(quantizer.c recipes.c)

@@ -23,6 +23,7 @@ enum {
 
 typedef struct nfp_quantizer nfp_quantizer;
 typedef nfp_scale nfp_scale_chooser(const nfp_quantizer *quantizer, double largest);
+typedef float nfp_calibrator(const nfp_quantizer *quantizer, double largest);
 
 struct nfp_quantizer {
     const nfp_format_info *format;
@@ -42,6 +43,13 @@ struct nfp_quantizer {
     /* Where the format has a tensor-wide scale; 0 until it is known. */
     float global_scale;
     bool global_divides;
+    nfp_calibrator *calibrate;
+
+    /* For the producers' own choosers. */
+    nfp_scale_rule rule;
+    nfp_format working; /* The source's format if that is bf16 or f16, else f32. */
+    float element_largest;
+    nfp_scale_chooser *choose_for_tensor;
 };
 
 /* `source` is the format that is being quantised, in which some producers calculate. */
@@ -64,6 +72,12 @@ void nfp_quantizer_calibrate(nfp_quantizer *quantizer, double largest);
 /* The default choices that the vector kernels also have. */
 nfp_scale_chooser nfp_choose_mx_scale;
 nfp_scale_chooser nfp_choose_nvfp4_scale;
+
+nfp_scale_chooser nfp_choose_float_scale;
+nfp_scale nfp_nan_scale(const nfp_quantizer *quantizer);
+
+/* An f32 scale that is its own factor. */
+nfp_scale nfp_float_scale(float scale);
 
 /* Directed rounding has to see a value that is too small to survive scaling. */
 static inline bool nfp_quantizer_keeps_tiny(const nfp_quantizer *quantizer)

@@ -23,10 +23,8 @@ static const struct {
 
 const char *nfp_choice_name(nfp_choice choice, int value)
 {
-    if (choice == NFP_CHOICE_PRODUCER) {
-        const nfp_preset *preset = nfp_preset_of((nfp_producer)value);
-        return preset ? preset->name : NULL;
-    }
+    if (choice == NFP_CHOICE_PRODUCER)
+        return nfp_producer_name((nfp_producer)value);
     if ((size_t)choice >= NFP_COUNT_OF(choices) || (size_t)value >= NFP_COUNT_OF(choices[0].names))
         return NULL;
     return choices[choice].names[value];

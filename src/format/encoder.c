@@ -44,6 +44,17 @@ nfp_encoder nfp_default_encoder(nfp_format format)
     };
 }
 
+static void adopt_habit(nfp_encoder *encoder, const nfp_cast_habit *habit)
+{
+    if (habit->rounding)
+        encoder->rounding = habit->rounding;
+    encoder->saturate = habit->overflow == NFP_OVERFLOW_SATURATE;
+    memcpy(encoder->nan_codes, habit->nan_codes, sizeof encoder->nan_codes);
+    encoder->refuses_nan = false;
+    encoder->through_f32 = habit->through_f32;
+    encoder->prepare = habit->prepare;
+}
+
 nfp_status nfp_encoder_init(nfp_encoder *encoder, nfp_format format, const nfp_options *options,
                             nfp_error *error)
 {
@@ -53,6 +64,12 @@ nfp_status nfp_encoder_init(nfp_encoder *encoder, nfp_format format, const nfp_o
         return nfp_fail(error, NFP_ERR_ARGUMENT,
                         "%s has neither infinity nor NaN, so its overflow mode must be saturate",
                         nfp_format_name(encoder->format));
+    /* Whether a producer has a block format is for the quantizer to say. */
+    const nfp_cast_habit *habit = nfp_cast_habit_of(options->like, format);
+    if (habit)
+        adopt_habit(encoder, habit);
+    else if (options->like && format == encoder->format)
+        return nfp_producer_lacks(options->like, format, 0, error);
     if (options->rounding)
         encoder->rounding = options->rounding;
     if (options->overflow)

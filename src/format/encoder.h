@@ -14,7 +14,7 @@ typedef enum nfp_zero_rule {
     NFP_ZERO_INPUT_IS_NEGATIVE,  /* +0 becomes -0, though a small positive value becomes +0. */
 } nfp_zero_rule;
 
-/* The vector kernels honour every member, as nfp_encoder_round does. */
+/* The vector kernels honour every member but `prepare`, as nfp_encoder_round does. */
 typedef struct nfp_encoder {
     nfp_format format; /* NFP_I8 stands for mxint8's element. */
     nfp_layout layout;
@@ -24,6 +24,8 @@ typedef struct nfp_encoder {
     uint64_t nan_codes[2]; /* For a positive and a negative NaN. */
     bool refuses_nan;
     nfp_zero_rule zero_rule;
+    bool through_f32;        /* A wider value is rounded to f32 first. */
+    nfp_value_hook *prepare; /* If not NULL, this then changes it. Only for casts to e8m0. */
 } nfp_encoder;
 
 /* `options`, or the defaults if it is NULL. */
@@ -42,6 +44,10 @@ nfp_encoder nfp_default_encoder(nfp_format format);
 /* The code of `value`, which is element `index` of its array. */
 NFP_INLINE uint64_t nfp_encoder_round(const nfp_encoder *encoder, nfp_exact value, uint64_t index)
 {
+    if (encoder->through_f32)
+        value = nfp_exact_from_float(nfp_exact_to_float(value));
+    if (encoder->prepare)
+        value = encoder->prepare(value);
     if (value.kind == NFP_EXACT_NAN)
         return encoder->nan_codes[value.negative];
     if (nfp_exact_is_zero(value) && encoder->zero_rule != NFP_ZERO_KEEPS_SIGN)

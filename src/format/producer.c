@@ -1,18 +1,148 @@
+/* The producers' names, and their plain casts. */
 #include "format/producer.h"
 
+#include "base/error.h"
 #include "base/sizes.h"
+#include "format/format.h"
 
-static const nfp_preset presets[] = {
-    [NFP_LIKE_DEFAULT] = {"default", NULL},
+#include <stdio.h>
+
+/* ---- E8M0, which no two libraries fill alike ---- */
+
+static nfp_exact drop_sign(nfp_exact value)
+{
+    value.negative = false;
+    return value;
+}
+
+/* Rounding on an f32's bits takes everything between 2^-127 and 2^-126 upward. */
+static nfp_exact lift_first_binade(nfp_exact value)
+{
+    if (value.kind != NFP_EXACT_FINITE || value.significand == 0)
+        return value;
+    value = nfp_exact_normalize(value);
+    if (value.exponent + 63 == -127 && value.significand << 1 != 0)
+        value.significand = UINT64_MAX;
+    return value;
+}
+
+static nfp_exact torch_e8m0(nfp_exact value)
+{
+    return lift_first_binade(drop_sign(value));
+}
+
+static nfp_exact ml_dtypes_e8m0(nfp_exact value)
+{
+    return nfp_exact_is_zero(value) ? (nfp_exact){.kind = NFP_EXACT_NAN} : lift_first_binade(value);
+}
+
+/* ---- Casts ---- */
+
+#define SATURATE NFP_OVERFLOW_SATURATE
+#define SPECIAL NFP_OVERFLOW_SPECIAL
+
+static const nfp_cast_habit no_casts[] = {{NFP_NO_FORMAT}};
+
+static const nfp_cast_habit torch_casts[] = {
+    {NFP_BF16, SPECIAL, {0xFFFF, 0xFFFF}, .through_f32 = true},
+    {NFP_F16, SPECIAL, {0x7E00, 0xFE00}, .through_f32 = true},
+    {NFP_E4M3, SATURATE, {0x7F, 0xFF}, .through_f32 = true},
+    {NFP_E5M2, SPECIAL, {0x7F, 0xFF}, .through_f32 = true},
+    {NFP_E4M3FNUZ, SPECIAL, {0x80, 0x80}, .through_f32 = true},
+    {NFP_E5M2FNUZ, SPECIAL, {0x80, 0x80}, .through_f32 = true},
+    {NFP_E8M0, SPECIAL, {0xFF, 0xFF}, .through_f32 = true, .prepare = torch_e8m0},
+    {NFP_NO_FORMAT},
 };
 
-const nfp_preset *nfp_preset_of(nfp_producer producer)
+/* A quiet NaN's bits are rounded like a number's, and come out as 1.5. */
+static const nfp_cast_habit torchao_casts[] = {
+    {NFP_E2M3, SATURATE, {0x0C, 0x2C}, .through_f32 = true},
+    {NFP_E3M2, SATURATE, {0x0E, 0x2E}, .through_f32 = true},
+    {NFP_E2M1, SATURATE, {0x03, 0x0B}, .through_f32 = true},
+    {NFP_NO_FORMAT},
+};
+
+static const nfp_cast_habit ggml_casts[] = {
+    {NFP_BF16, SPECIAL, {0x7FC0, 0xFFC0}, .through_f32 = true},
+    {NFP_F16, SPECIAL, {0x7E00, 0xFE00}, .through_f32 = true},
+    {NFP_NO_FORMAT},
+};
+
+static const nfp_cast_habit ml_dtypes_casts[] = {
+    {NFP_BF16, SPECIAL, {0x7FC0, 0xFFC0}, .through_f32 = true},
+    {NFP_F16, SPECIAL, {0x7E00, 0xFE00}, .through_f32 = false}, /* NumPy's own. */
+    {NFP_E4M3, SPECIAL, {0x7F, 0xFF}, .through_f32 = true},
+    {NFP_E5M2, SPECIAL, {0x7E, 0xFE}, .through_f32 = true},
+    {NFP_E4M3FNUZ, SPECIAL, {0x80, 0x80}, .through_f32 = true},
+    {NFP_E5M2FNUZ, SPECIAL, {0x80, 0x80}, .through_f32 = true},
+    {NFP_E4M3B11FNUZ, SPECIAL, {0x80, 0x80}, .through_f32 = true},
+    {NFP_E4M3IEEE, SPECIAL, {0x7C, 0xFC}, .through_f32 = true},
+    {NFP_E3M4, SPECIAL, {0x78, 0xF8}, .through_f32 = true},
+    {NFP_E2M3, SATURATE, {0x20, 0x00}, .through_f32 = true},
+    {NFP_E3M2, SATURATE, {0x20, 0x00}, .through_f32 = true},
+    {NFP_E2M1, SATURATE, {0x08, 0x00}, .through_f32 = true},
+    {NFP_E8M0, SPECIAL, {0xFF, 0xFF}, .through_f32 = true, .prepare = ml_dtypes_e8m0},
+    {NFP_NO_FORMAT},
+};
+
+/* The constructors of __nv_fp8_e4m3 and its kin. */
+static const nfp_cast_habit cuda_casts[] = {
+    {NFP_BF16, SPECIAL, .nan_codes = {0x7FFF, 0x7FFF}},
+    {NFP_F16, SPECIAL, .nan_codes = {0x7FFF, 0x7FFF}},
+    {NFP_E4M3, SATURATE, .nan_codes = {0x7F, 0x7F}},
+    {NFP_E5M2, SATURATE, .nan_codes = {0x7F, 0x7F}},
+    {NFP_E2M3, SATURATE, .nan_codes = {0x1F, 0x1F}},
+    {NFP_E3M2, SATURATE, .nan_codes = {0x1F, 0x1F}},
+    {NFP_E2M1, SATURATE, .nan_codes = {0x07, 0x07}},
+    {NFP_E8M0, SATURATE, {0xFF, 0xFF}, .rounding = NFP_ROUND_UP, .prepare = drop_sign},
+    {NFP_NO_FORMAT},
+};
+
+/* Every library has these from the processor. */
+static const nfp_cast_habit machine_casts[] = {
+    {NFP_F64, SPECIAL, .nan_codes = {0x7FF8000000000000, 0xFFF8000000000000}},
+    {NFP_F32, SPECIAL, .nan_codes = {0x7FC00000, 0xFFC00000}},
+    {NFP_NO_FORMAT},
+};
+
+/* ---- The table ---- */
+
+#define PRESET(id, name, version, own, inherited, recipes)                                         \
+    [NFP_LIKE_##id] = {name, version, {own##_casts, inherited##_casts, machine_casts}},
+
+static const struct {
+    const char *name;
+    const char *version;
+    const nfp_cast_habit *casts[3];
+} presets[] = {{"default", NULL, {no_casts, no_casts, no_casts}}, NFP_PRODUCERS(PRESET)};
+
+const char *nfp_producer_name(nfp_producer producer)
 {
-    return (size_t)producer < NFP_COUNT_OF(presets) ? &presets[producer] : NULL;
+    return (size_t)producer < NFP_COUNT_OF(presets) ? presets[producer].name : NULL;
 }
 
 const char *nfp_producer_version(nfp_producer producer)
 {
-    const nfp_preset *preset = nfp_preset_of(producer);
-    return preset ? preset->version : NULL;
+    return (size_t)producer < NFP_COUNT_OF(presets) ? presets[producer].version : NULL;
+}
+
+const nfp_cast_habit *nfp_cast_habit_of(nfp_producer producer, nfp_format format)
+{
+    for (size_t list = 0; list < NFP_COUNT_OF(presets[0].casts); list++)
+        for (const nfp_cast_habit *habit = presets[producer].casts[list]; habit->format; habit++)
+            if (habit->format == format)
+                return habit;
+    return NULL;
+}
+
+nfp_status nfp_producer_lacks(nfp_producer producer, nfp_format format, uint64_t block_formats,
+                              nfp_error *error)
+{
+    char list[512] = "";
+    for (nfp_format each = nfp_format_next(NFP_NO_FORMAT); each; each = nfp_format_next(each))
+        if (block_formats ? (block_formats & NFP_FORMAT_BIT(each)) != 0
+                          : nfp_cast_habit_of(producer, each) != NULL)
+            snprintf(list + strlen(list), sizeof list - strlen(list), " %s", nfp_format_name(each));
+    return nfp_fail(error, NFP_ERR_ARGUMENT, "%s has no %s; it %s to%s", presets[producer].name,
+                    nfp_format_name(format), block_formats ? "quantises" : "casts", list);
 }

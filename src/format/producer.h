@@ -4,12 +4,46 @@
 
 #include <narrowfp/exact.h>
 
-typedef struct nfp_preset {
-    const char *name;
-    const char *version;
-} nfp_preset;
+/* id, name, release, its own casts, the casts of the library that it is built on, and its block
+ * recipes. format/producer.c defines the casts, and block/recipes.c the recipes. */
+/* clang-format off */
+#define NFP_PRODUCERS(X)                                                                                       \
+    X(TORCHAO,            "torchao",            "torchao 0.18.0",            torchao,   torch, torchao)        \
+    X(GGML,               "ggml",               "ggml 0.12.0",               ggml,      no,    ggml)           \
+    X(COMPRESSED_TENSORS, "compressed-tensors", "compressed-tensors 0.21.0", no,        torch, compressed)     \
+    X(MODELOPT,           "modelopt",           "nvidia-modelopt 0.49.0",    no,        torch, modelopt)       \
+    X(QUARK,              "quark",              "amd-quark 0.13",            no,        torch, quark)          \
+    X(TRANSFORMER_ENGINE, "transformer-engine", "transformer-engine 2.21.0", no,        cuda,  engine)         \
+    X(TRITON,             "triton",             "triton_kernels 018a674",    no,        cuda,  triton)         \
+    X(AITER,              "aiter",              "aiter e404860",             torchao,   torch, aiter)          \
+    X(ML_DTYPES,          "ml_dtypes",          "ml_dtypes 0.7.0",           ml_dtypes, no,    no)             \
+    X(TORCH,              "torch",              "torch 2.16.0",              torch,     no,    no)             \
+    X(CUDA,               "cuda",               "CUDA 13.2",                 cuda,      no,    no)
+/* clang-format on */
+
+typedef nfp_exact nfp_value_hook(nfp_exact value);
+
+/* One library's cast to one format. A list of them ends with NFP_NO_FORMAT. */
+typedef struct nfp_cast_habit {
+    nfp_format format;
+    nfp_overflow overflow;
+    uint64_t nan_codes[2]; /* For a positive and a negative NaN. */
+    bool through_f32;      /* A wider value is rounded to f32 first. */
+    nfp_rounding rounding;
+    nfp_value_hook *prepare;
+} nfp_cast_habit;
 
 /* NULL if there is no such producer. */
-const nfp_preset *nfp_preset_of(nfp_producer producer);
+const char *nfp_producer_name(nfp_producer producer);
+
+/* NULL if the producer has no cast to `format`. */
+const nfp_cast_habit *nfp_cast_habit_of(nfp_producer producer, nfp_format format);
+
+/* A set of formats is a word with a bit for each. */
+#define NFP_FORMAT_BIT(format) (UINT64_C(1) << (format))
+
+/* Fails with a message that lists `block_formats` or, if there are none, the producer's casts. */
+nfp_status nfp_producer_lacks(nfp_producer producer, nfp_format format, uint64_t block_formats,
+                              nfp_error *error);
 
 #endif

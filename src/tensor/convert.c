@@ -136,7 +136,8 @@ static const nfp_worker *worker_for(const nfp_job *job)
     const nfp_encoder *encoder = &job->quantizer.element;
     const bool directed = encoder->rounding == NFP_ROUND_ZERO ||
                           encoder->rounding == NFP_ROUND_UP || encoder->rounding == NFP_ROUND_DOWN;
-    if (is_wider_than_f32(&job->from) || (job->to.bits == 64 && encoder->saturate))
+    if (is_wider_than_f32(&job->from) || encoder->prepare ||
+        (job->to.bits == 64 && encoder->saturate))
         return &nfp_element_worker;
     /* Otherwise a value past f32's range is encoded just as infinity is. */
     if (directed || job->to.bits == 64 || nfp_view_has_blocks(&job->to))
@@ -290,7 +291,7 @@ nfp_status nfp_largest_finite(double *largest, const nfp_tensor *tensor, const n
     return status;
 }
 
-nfp_status nfp_global_scale(float *scale, nfp_format format, double largest,
+nfp_status nfp_global_scale(float *scale, nfp_format format, nfp_format source, double largest,
                             const nfp_options *options, nfp_error *error)
 {
     const nfp_format_info *info = nfp_format_describe(format);
@@ -304,7 +305,7 @@ nfp_status nfp_global_scale(float *scale, nfp_format format, double largest,
     const nfp_float_mode callers = nfp_float_mode_enter();
     nfp_quantizer quantizer;
     const nfp_status status =
-        nfp_quantizer_init(&quantizer, format, NFP_F32, nfp_options_or_defaults(options), error);
+        nfp_quantizer_init(&quantizer, format, source, nfp_options_or_defaults(options), error);
     if (status == NFP_OK) {
         nfp_quantizer_calibrate(&quantizer, largest);
         *scale = quantizer.global_scale;
