@@ -98,6 +98,8 @@ typedef struct nfp_comparison {
     bool match;
     bool same_shape;       /**< If not, every element counts as a mismatch and no error is known. */
     bool zeros_would_pass; /**< The tolerance is too loose to mean anything. */
+    nfp_tensor actual;     /**< Descriptions only: their pointers are NULL. */
+    nfp_tensor expected;
     uint64_t elements;
     uint64_t mismatches;
     nfp_scale_rule scale_rule; /**< The rule by which EXPECTED was scaled, if one was chosen. */
@@ -119,10 +121,39 @@ NFP_API nfp_status nfp_compare(nfp_comparison **result, const nfp_tensor *actual
                                const nfp_tensor *expected, const nfp_compare_options *options,
                                nfp_error *error);
 
+/** A rectangle of a tensor. Rows are counted through all its matrices. */
+typedef struct nfp_window {
+    uint64_t row;
+    uint64_t rows;
+    uint64_t column;
+    uint64_t columns;
+} nfp_window;
+
+/** Fills the codes and row-major scales of `piece`, a matrix of the window's size that is otherwise
+ * described like the tensor. It may be called from several threads at once.
+ *
+ * A window starts on a byte and on a block, though it may cut a block that is a whole row. If
+ * blocks have several rows, it lies within one matrix. */
+typedef nfp_status nfp_window_reader(void *context, const nfp_tensor *piece,
+                                     const nfp_window *window, nfp_error *error);
+
+/** A tensor that need not be in memory. If `read` is set, the tensor's pointers are unused. */
+typedef struct nfp_operand {
+    const nfp_tensor *tensor;
+    nfp_window_reader *read;
+    void *context;
+} nfp_operand;
+
+/** nfp_compare in pieces, for tensors of any size. `bound` may be NULL; if not, it stands for
+ * `options->bound`. A piece may be read more than once. */
+NFP_API nfp_status nfp_compare_operands(nfp_comparison **result, const nfp_operand *actual,
+                                        const nfp_operand *expected, const nfp_operand *bound,
+                                        const nfp_compare_options *options, nfp_error *error);
+
 /** Accepts NULL. */
 NFP_API void nfp_comparison_free(nfp_comparison *comparison);
 
-/** Prints the report: one line for a match, and otherwise the causes, figures and map. */
+/** Prints the report: a line or two for a match, and otherwise the causes, figures and map. */
 NFP_API void nfp_comparison_print(FILE *file, const nfp_comparison *comparison);
 
 typedef enum nfp_report_style {

@@ -1,0 +1,1 @@
+narrowfp_c_test(compare test_compare.c LIBRARIES narrowfp)
