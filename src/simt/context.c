@@ -13,6 +13,7 @@ extern const char nfp_context_starts[];
 /* clang-format off */
 #ifdef __x86_64__
 enum { SAVED_WORDS = 7, ENTRY_WORD = 4, RETURN_WORD = 6 };
+#define RETURN_REGISTER "%rip"
 
 #define PUSH(r) "push %" #r "\n.cfi_adjust_cfa_offset 8\n.cfi_rel_offset %" #r ", 0\n"
 #define POP(r) "pop %" #r "\n.cfi_adjust_cfa_offset -8\n.cfi_restore %" #r "\n"
@@ -35,6 +36,7 @@ __asm__(".pushsection .text\n"
         ".popsection\n");
 #else
 enum { SAVED_WORDS = 20, ENTRY_WORD = 2, RETURN_WORD = 1 };
+#define RETURN_REGISTER "x30"
 
 #define EACH_PAIR(f)                                                                               \
     f(x29, x30, 0) f(x19, x20, 16) f(x21, x22, 32) f(x23, x24, 48) f(x25, x26, 64)                 \
@@ -66,6 +68,16 @@ __asm__(".pushsection .text\n"
         END(nfp_context_starts)
         ".popsection\n");
 #endif
+
+/* Never run. A debugger shows one as the only frame of a lane that has none. */
+#define PLACEHOLDER(name)                                                                          \
+    ".type " #name ", %function\n.globl " #name "\n" #name ":\n.cfi_startproc\n"                   \
+    ".cfi_undefined " RETURN_REGISTER "\n.fill 8\n" END(name)
+
+__asm__(".pushsection .text\n.p2align 4\n"
+        PLACEHOLDER(nfp_lane_not_started) PLACEHOLDER(nfp_lane_finished)
+        PLACEHOLDER(nfp_lane_unused)
+        ".popsection\n");
 /* clang-format on */
 
 void nfp_context_make(nfp_context *context, char *low, char *high, void (*entry)(void))

@@ -42,6 +42,7 @@ typedef nfp_dispatch dispatch;
 typedef nfp_worker worker;
 typedef nfp_wave wave;
 typedef nfp_lane lane;
+typedef nfp_fiber fiber;
 
 #define SIZE(type)                                                                                 \
     {                                                                                              \
@@ -76,7 +77,6 @@ NFP_API debug nfp_debug = {
             MEMBER(dispatch, wave_size),
             MEMBER(dispatch, shared_bytes),
             MEMBER(dispatch, stack_bytes),
-            MEMBER(dispatch, is_debugged),
             MEMBER(worker, next),
             MEMBER(worker, thread_id),
             MEMBER(worker, dispatch),
@@ -88,12 +88,10 @@ NFP_API debug nfp_debug = {
             MEMBER(worker, thread_idx),
             MEMBER(worker, block_idx),
             SIZE(wave),
-            MEMBER(wave, ready),
             MEMBER(wave, live),
-            MEMBER(wave, exchanging),
-            MEMBER(wave, yielded),
             SIZE(lane),
-            MEMBER(lane, fiber), /* whose first word is its saved stack pointer */
+            MEMBER(lane, fiber),
+            MEMBER(fiber, context),
             MEMBER(lane, thread),
         },
 #if NFP_OWN_SWITCH
@@ -111,6 +109,14 @@ __attribute__((noinline)) void nfp_debug_event(void)
     __asm__ volatile("" ::: "memory");
 }
 
+static void set_matching(uint64_t matching)
+{
+    if (matching == nfp_debug.matching)
+        return;
+    nfp_debug.matching = matching;
+    nfp_debug_event();
+}
+
 void nfp_debug_begin_dispatch(nfp_dispatch *starting)
 {
     static _Atomic uint64_t last_id;
@@ -126,6 +132,7 @@ void nfp_debug_end_dispatch(const nfp_dispatch *ending)
         return;
     nfp_debug.lane = nfp_debug.lane_count = 0;
     *nfp_debug.dispatch_pos = *nfp_debug.thread_workgroup_pos = *nfp_debug.lane_workgroup_pos = 0;
+    set_matching(0);
     pthread_mutex_unlock(&turn);
 }
 
@@ -194,10 +201,7 @@ void nfp_debug_enter_lane(const nfp_worker *self)
         if (matches(nfp_debug.watches[index].group, blockIdx) &&
             matches(nfp_debug.watches[index].thread, entered->thread))
             matching |= nfp_bit(index);
-    if (matching != nfp_debug.matching) {
-        nfp_debug.matching = matching;
-        nfp_debug_event();
-    }
+    set_matching(matching);
 }
 
 void nfp_debug_show_mistake(const char *text)

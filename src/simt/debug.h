@@ -1,5 +1,5 @@
 /* What the runtime shows to a debugger, through two symbols: `nfp_debug` and `nfp_debug_event`.
- * Its reader is gdb/narrowfp_gdb/lanes/cpu_runtime.py, which needs no debug information. */
+ * Its reader is gdb/narrowfp_gdb/lanes/cpu/runtime.py, which needs no debug information. */
 #ifndef NFP_SIMT_DEBUG_H
 #define NFP_SIMT_DEBUG_H
 

@@ -33,7 +33,7 @@ static bool find_module(place *found, const void *address)
     return true;
 }
 
-/* Gives one FILE:LINE on each line, for the address and each function that it was inlined in. */
+/* Gives two lines, FUNCTION and FILE:LINE, for the address and each function it was inlined in. */
 static void run_addr2line(char *output, size_t size, place *at)
 {
     *output = '\0';
@@ -44,7 +44,7 @@ static void run_addr2line(char *output, size_t size, place *at)
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    char *command[] = {"addr2line", "--inlines", "--exe", at->module, at->offset, NULL};
+    char *command[] = {"addr2line", "-fi", "--exe", at->module, at->offset, NULL};
     pid_t child;
     const bool is_started = posix_spawnp(&child, *command, &actions, NULL, command, environ) == 0;
     posix_spawn_file_actions_destroy(&actions);
@@ -74,8 +74,13 @@ static bool is_users_module(const char *path)
 
 static bool is_users_line(const char *line)
 {
-    static const char *const others[] = {"??:",           ":?",           "/usr/include/",
-                                         "/include/c++/", "include/hip/", "include/narrowfp/"};
+    static const char *const others[] = {"??:",
+                                         ":?",
+                                         "/usr/include/",
+                                         "/include/c++/",
+                                         "<kernel launch>",
+                                         "include/hip/",
+                                         "include/narrowfp/"};
     return !contains_any(line, others, NFP_COUNT_OF(others));
 }
 
@@ -83,7 +88,11 @@ static bool is_users_line(const char *line)
 static unsigned append_lines(char *text, size_t size, unsigned places, char *output)
 {
     char *rest;
-    for (char *line = strtok_r(output, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+    for (const char *function = strtok_r(output, "\n", &rest); function;
+         function = strtok_r(NULL, "\n", &rest)) {
+        char *line = strtok_r(NULL, "\n", &rest);
+        if (!line || strstr(function, "nfp_lanes_of_"))
+            continue;
         char *note = strstr(line, " (discriminator");
         if (note)
             *note = '\0';
@@ -106,7 +115,7 @@ void nfp_describe_trace(char *text, size_t size, void *const *trace, size_t leng
             continue;
         if (!*first.offset)
             first = at;
-        char output[4 * MAX_PATH];
+        char output[16 * MAX_PATH];
         run_addr2line(output, sizeof output, &at);
         places = append_lines(text, size, places, output);
     }
