@@ -5,11 +5,14 @@ It reads memory and never calls into the debugged program, so it works on core f
 
 import functools
 
-from . import lanes, settings
+from . import commands, lanes, printers, scaled_float, settings
 
 
 @functools.cache
 def register() -> None:
     """Add the commands, printers and variables to GDB. Later calls do nothing."""
     settings.register()
+    printers.register()
+    scaled_float.register()
+    commands.register()
     lanes.register()

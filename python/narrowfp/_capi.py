@@ -6,6 +6,7 @@ GDB's Python has no packages, so this file imports the standard library alone.
 import ctypes
 import os
 from ctypes import (
+    CFUNCTYPE,
     POINTER,
     Structure,
     c_bool,
@@ -24,6 +25,7 @@ from typing import Any
 
 MAX_RANK = 32
 EXACT_TEXT_SIZE = 800
+PRINT_ALL = 2**64 - 1
 
 Status = IntEnum("Status", "OK ARGUMENT RANGE MEMORY SYSTEM CORRUPT UNSUPPORTED KERNEL", start=0)
 Kind = IntEnum("Kind", "FLOAT INTEGER BLOCK", start=1)
@@ -105,6 +107,25 @@ class Element(Structure):
     )
 
 
+class PrintOptions(Structure):
+    _fields_ = (
+        ("rows", c_uint64),
+        ("columns", c_uint64),
+        ("matrices", c_uint64),
+        ("digits", c_uint64),
+        ("separator", c_char_p),
+        ("ellipsis", c_char_p),
+        ("width", c_uint32),
+        ("line_width", c_uint32),
+        ("codes", c_bool),
+        ("indexes", c_bool),
+        ("reserved", c_uint64 * 8),
+    )
+
+
+TextWriter = CFUNCTYPE(c_int, c_void_p, c_void_p, c_size_t, c_void_p)
+ElementReader = CFUNCTYPE(c_int, c_void_p, POINTER(Element), c_uint64, c_void_p)
+
 #: Each function's result type, then its parameters. One whose result is `Status` also takes a last
 #: `nfp_error *`, which `Library` supplies.
 Signatures = dict[str, tuple[Any, ...]]
@@ -127,7 +148,9 @@ CORE: Signatures = {
     "tensor_element": (Status, POINTER(Element), TENSOR, c_uint64),
     "convert": (Status, TENSOR, TENSOR, OPTIONS),
     "cast": (Status, c_void_p, c_int, c_void_p, c_int, c_size_t, OPTIONS),
+    "print_through": (Status, TextWriter, ElementReader, c_void_p, TENSOR, POINTER(PrintOptions)),
 }
+FILES: Signatures = {"save": (Status, c_char_p, POINTER(c_char_p), TENSOR, c_size_t)}
 
 
 class CallError(Exception):

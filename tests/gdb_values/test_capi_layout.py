@@ -11,6 +11,7 @@ STRUCTS = {
     "Tensor": "nfp_tensor",
     "TensorSize": "nfp_tensor_size",
     "Element": "nfp_element",
+    "PrintOptions": "nfp_print_options",
 }
 ENUM_PREFIXES = {"Status": "ERR", "Kind": "KIND", "Class": "CLASS", "Choice": "CHOICE"}
 
@@ -27,13 +28,13 @@ def claims(capi):
             yield f"NFP_{prefix}_{item.name} == {item.value}".replace("ERR_OK", "OK")
     for name in ("MAX_RANK", "EXACT_TEXT_SIZE"):
         yield f"NFP_{name} == {capi[name]}"
-    for name in capi["CORE"]:
+    for name in (*capi["CORE"], *capi["FILES"]):
         yield f"sizeof &nfp_{name}"
 
 
 def test_sizes_offsets_and_constants(root):
     capi = runpy.run_path(root / "python/narrowfp/_capi.py")
-    source = "#include <narrowfp/scalar.h>\n#include <narrowfp/tensor.h>\n"
+    source = "".join(f"#include <narrowfp/{name}.h>\n" for name in ("io", "print", "scalar"))
     source += "".join(f'_Static_assert({claim}, "{claim}");\n' for claim in claims(capi))
     command = ["cc", "-fsyntax-only", f"-I{root}/include", "-xc", "-"]
     subprocess.run(command, input=source, text=True, check=True)

@@ -10,11 +10,14 @@ MARK = "<<<next command>>>"
 PYTHON_FAULTS = ("Traceback", "Python Exception", "Error occurred in Python")
 
 
+def debugger():
+    return os.environ.get("NARROWFP_TEST_GDB", "gdb")
+
+
 def gdb_command(build, *arguments):
     """The command line of narrowfp-gdb, untouched by the user's own settings."""
-    debugger = os.environ.get("NARROWFP_TEST_GDB", "gdb")
     quiet = ["-nx", "-q", "-iex", "set debuginfod enabled off"]
-    return [build / "bin/narrowfp-gdb", "--debugger", debugger, *quiet, *map(str, arguments)]
+    return [build / "bin/narrowfp-gdb", "--debugger", debugger(), *quiet, *map(str, arguments)]
 
 
 def run_gdb(build, arguments, commands, *, python_may_fail=False, timeout=300, **options):
