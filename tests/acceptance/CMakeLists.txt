@@ -1,0 +1,1 @@
+narrowfp_python_test(rocgdb_acceptance test_rocgdb_acceptance.py LABEL plain)
