@@ -66,10 +66,9 @@ NFP_INLINE bool any_nan(quad values)
     return _mm256_movemask_ps(_mm256_or_ps(first, second)) != 0;
 }
 
-NFP_INLINE bool any_byte_above_or_equal_to(bytes a, bytes limit, bytes b, bytes other)
+NFP_INLINE bool any_byte_above(bytes a, bytes b)
 {
-    return _mm256_movemask_epi8(_mm256_cmpgt_epi8(INTEGERS(a), INTEGERS(limit)) |
-                                _mm256_cmpeq_epi8(INTEGERS(b), INTEGERS(other))) != 0;
+    return _mm256_movemask_epi8(_mm256_cmpgt_epi8(INTEGERS(a), INTEGERS(b))) != 0;
 }
 
 /* After an instruction that works within 128-bit lanes: a's low, a's high, b's low, b's high. */
@@ -127,20 +126,34 @@ NFP_INLINE bytes load_6_bit_codes(const uint8_t *from)
     return (bytes)((at_top >> 4 & 0x00FF) | (at_top >> 2 & 0xFF00));
 }
 
-NFP_INLINE quad widen_through_f16(bytes codes, halves up, halves down, halves keep)
+NFP_INLINE __m128i side_of(__m256i both, int side)
 {
-    const __m128i sides[2] = {_mm256_castsi256_si128(INTEGERS(codes)),
-                              _mm256_extracti128_si256(INTEGERS(codes), 1)};
-    /* AVX2 has no 16-bit shift by a vector, so multiply. */
-    const __m256i raise = _mm256_set1_epi16((short)(1 << up[0]));
-    quad values;
-    UNROLLED_FOR (int side = 0; side < 2; side++) {
-        const __m256i raised = _mm256_mullo_epi16(_mm256_cvtepu8_epi16(sides[side]), raise);
-        const __m256i f16 = _mm256_sra_epi16(raised, _mm_cvtsi32_si128(down[0])) & INTEGERS(keep);
-        values.part[2 * side] = (words)_mm256_cvtph_ps(_mm256_castsi256_si128(f16));
-        values.part[2 * side + 1] = (words)_mm256_cvtph_ps(_mm256_extracti128_si256(f16, 1));
-    }
-    return values;
+    return side ? _mm256_extracti128_si256(both, 1) : _mm256_castsi256_si128(both);
+}
+
+NFP_INLINE halves widen_i8(bytes narrow, int side)
+{
+    return (halves)_mm256_cvtepi8_epi16(side_of(INTEGERS(narrow), side));
+}
+
+NFP_INLINE words widen_f16(halves narrow, int side)
+{
+    return (words)_mm256_cvtph_ps(side_of(INTEGERS(narrow), side));
+}
+
+/* Only 8 entries fit, so the sign comes from the code, moved to the top. Each entry is ready to
+ * cancel the code's other three bits. */
+NFP_INLINE quad nibble_table(const uint32_t values[16])
+{
+    return (quad){{load_words(values) ^ (words){0, 1, 2, 3, 4, 5, 6, 7} << 28}};
+}
+
+NFP_INLINE words look_up_nibbles(const uint8_t *from, const quad *table)
+{
+    const words codes = shift_right(all((uint32_t)nfp_load_code(from, 0, 32)),
+                                    (words){0, 4, 8, 12, 16, 20, 24, 28});
+    return (words)_mm256_permutevar8x32_epi32(INTEGERS(table->part[0]), INTEGERS(codes)) ^
+           codes << 28;
 }
 
 /* ---- Narrowing. The pack instructions work within 128-bit lanes. ---- */
@@ -209,7 +222,7 @@ NFP_INLINE void finish_streaming(void)
     _mm_sfence();
 }
 
+#include "kernel/simd/quantize.h"
 #include "kernel/simd/recode.h"
-#include "kernel/simd/scales.h"
 
-const nfp_kernels nfp_avx2_kernels = {recode, raise_maxima, choose_scales};
+const nfp_kernels nfp_avx2_kernels = {recode, raise_maxima, choose_scales, quantize};

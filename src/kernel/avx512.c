@@ -66,10 +66,9 @@ NFP_INLINE bool any_nan(quad values)
                                 _mm512_cmpunord_ps_mask(FLOATS(part[2]), FLOATS(part[3])));
 }
 
-NFP_INLINE bool any_byte_above_or_equal_to(bytes a, bytes limit, bytes b, bytes other)
+NFP_INLINE bool any_byte_above(bytes a, bytes b)
 {
-    return !_kortestz_mask64_u8(_mm512_cmpgt_epi8_mask(INTEGERS(a), INTEGERS(limit)),
-                                _mm512_cmpeq_epi8_mask(INTEGERS(b), INTEGERS(other)));
+    return _mm512_cmpgt_epi8_mask(INTEGERS(a), INTEGERS(b)) != 0;
 }
 
 NFP_INLINE words fold_neighbours(words a, words b)
@@ -119,18 +118,33 @@ NFP_INLINE bytes load_6_bit_codes(const uint8_t *from)
     return (bytes)((pairs & 0x00FF) | (pairs << 2 & 0xFF00));
 }
 
-NFP_INLINE quad widen_through_f16(bytes codes, halves up, halves down, halves keep)
+NFP_INLINE __m256i side_of(__m512i both, int side)
 {
-    const __m256i sides[2] = {_mm512_castsi512_si256(INTEGERS(codes)),
-                              _mm512_extracti64x4_epi64(INTEGERS(codes), 1)};
-    quad values;
-    UNROLLED_FOR (int side = 0; side < 2; side++) {
-        const __m512i raised = _mm512_sllv_epi16(_mm512_cvtepu8_epi16(sides[side]), INTEGERS(up));
-        const __m512i f16 = _mm512_srav_epi16(raised, INTEGERS(down)) & INTEGERS(keep);
-        values.part[2 * side] = (words)_mm512_cvtph_ps(_mm512_castsi512_si256(f16));
-        values.part[2 * side + 1] = (words)_mm512_cvtph_ps(_mm512_extracti64x4_epi64(f16, 1));
-    }
-    return values;
+    return side ? _mm512_extracti64x4_epi64(both, 1) : _mm512_castsi512_si256(both);
+}
+
+NFP_INLINE halves widen_i8(bytes narrow, int side)
+{
+    return (halves)_mm512_cvtepi8_epi16(side_of(INTEGERS(narrow), side));
+}
+
+NFP_INLINE words widen_f16(halves narrow, int side)
+{
+    return (words)_mm512_cvtph_ps(side_of(INTEGERS(narrow), side));
+}
+
+NFP_INLINE quad nibble_table(const uint32_t values[16])
+{
+    return (quad){{load_words(values)}};
+}
+
+NFP_INLINE words look_up_nibbles(const uint8_t *from, const quad *table)
+{
+    /* The product leaves a byte in the low word, and its high nibble at the foot of the high one.
+     */
+    const __m512i pairs = _mm512_cvtepu8_epi64(_mm_loadu_si64(from));
+    const __m512i codes = _mm512_mul_epu32(pairs, _mm512_set1_epi64(1 | 1 << 28));
+    return (words)_mm512_permutexvar_epi32(codes, INTEGERS(table->part[0]));
 }
 
 /* ---- Narrowing. The pack instructions work within 128-bit lanes. ---- */
@@ -201,7 +215,7 @@ NFP_INLINE void finish_streaming(void)
     _mm_sfence();
 }
 
+#include "kernel/simd/quantize.h"
 #include "kernel/simd/recode.h"
-#include "kernel/simd/scales.h"
 
-const nfp_kernels nfp_avx512_kernels = {recode, raise_maxima, choose_scales};
+const nfp_kernels nfp_avx512_kernels = {recode, raise_maxima, choose_scales, quantize};

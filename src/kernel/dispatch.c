@@ -35,12 +35,21 @@ static group last_group(const uint8_t *from, size_t count, int bits)
     return padded;
 }
 
-static nfp_recoding after_skipping(const nfp_recoding *how, size_t count)
+static nfp_recoding for_last_group(group *picks, const nfp_recoding *how, size_t count)
 {
-    nfp_recoding rest = *how;
-    if (rest.scaling.factors)
-        rest.scaling.factors += count >> rest.scaling.shift;
-    return rest;
+    nfp_recoding last = *how;
+    last.bypasses_cache = false;
+    const int shift = how->scaling.shift;
+    const size_t first_block = (count - count % NFP_GROUP) >> shift;
+    if (how->scaling.picks) {
+        *picks = (group){{0}};
+        memcpy(picks->bytes, how->scaling.picks + first_block,
+               ((count - 1) >> shift) + 1 - first_block);
+        last.scaling.picks = picks->bytes;
+    } else if (how->scaling.factors) {
+        last.scaling.factors += first_block;
+    }
+    return last;
 }
 
 /* A vector kernel derives one key for its random bits, which serves up to a multiple of 2^32. */
@@ -61,8 +70,8 @@ bool nfp_recode(const nfp_kernels *kernels, uint8_t *to, const uint8_t *from, si
     if (left) {
         const group in = last_group(from, count, how->from_bits);
         group out;
-        nfp_recoding rest = after_skipping(how, whole);
-        rest.bypasses_cache = false;
+        group picks;
+        const nfp_recoding rest = for_last_group(&picks, how, count);
         met_nan |= recoder_for(kernels, left, index + whole, how)(out.bytes, in.bytes, NFP_GROUP,
                                                                   index + whole, &rest);
         nfp_clear_padding(out.bytes, left, how->to_bits);

@@ -21,6 +21,10 @@ typedef struct nfp_scaling {
     int shift;
     bool divides;
     bool keeps_tiny; /* See nfp_scale_float. */
+
+    /* If not NULL, a byte for each block of 16 or 32, which picks its factor from 256 of them. None
+     * of those is infinite, and any NaN among them is the positive quiet one. */
+    const uint8_t *picks;
 } nfp_scaling;
 
 /* Decode each element, scale it, and encode it. */
@@ -34,7 +38,8 @@ typedef struct nfp_recoding {
     bool bypasses_cache; /* So is the target, and it will not be read soon. */
 } nfp_recoding;
 
-/* Returns false only if no scaled value was NaN. `index` is that of the first element. */
+/* `index` is that of the first element. If the encoder refuses NaN, returns false only if there was
+ * none. */
 typedef bool nfp_recode_kernel(uint8_t *to, const uint8_t *from, size_t count, uint64_t index,
                                const nfp_recoding *how);
 
@@ -54,10 +59,16 @@ typedef void nfp_maxima_kernel(uint32_t *maxima, const uint8_t *from, size_t cou
 typedef void nfp_scales_kernel(uint8_t *codes, float *factors, const uint32_t *maxima, size_t count,
                                const nfp_quantizer *quantizer);
 
+/* A shortcut: the three kernels above in one loop, for a row's blocks and their one-byte scales.
+ * Returns how many of the elements it did, which is 0 unless the quantiser is a usual one. */
+typedef size_t nfp_quantize_kernel(uint8_t *to, uint8_t *scales, const uint8_t *from, size_t count,
+                                   const nfp_recoding *how, const nfp_quantizer *quantizer);
+
 typedef struct nfp_kernels {
     nfp_recode_kernel *recode;
     nfp_maxima_kernel *raise_maxima;
     nfp_scales_kernel *choose_scales;
+    nfp_quantize_kernel *quantize; /* May be NULL. */
 } nfp_kernels;
 
 extern const nfp_kernels nfp_portable_kernels, nfp_avx2_kernels, nfp_avx512_kernels,

@@ -64,9 +64,9 @@ NFP_INLINE bool any_nan(quad values)
                                       vmaxq_f32((float32x4_t)part[2], (float32x4_t)part[3]))));
 }
 
-NFP_INLINE bool any_byte_above_or_equal_to(bytes a, bytes limit, bytes b, bytes other)
+NFP_INLINE bool any_byte_above(bytes a, bytes b)
 {
-    return vmaxvq_u32((uint32x4_t)(vcgtq_u8(a, limit) | vceqq_u8(b, other))) != 0;
+    return vmaxvq_u32((uint32x4_t)vcgtq_s8((int8x16_t)a, (int8x16_t)b)) != 0;
 }
 
 NFP_INLINE words fold_neighbours(words a, words b)
@@ -114,17 +114,31 @@ NFP_INLINE bytes load_6_bit_codes(const uint8_t *from)
     return (bytes)vsliq_n_u16(pairs, pairs >> 6, 8);
 }
 
-NFP_INLINE quad widen_through_f16(bytes codes, halves up, halves down, halves keep)
+NFP_INLINE halves widen_i8(bytes narrow, int side)
 {
-    const uint16x8_t sides[2] = {vmovl_u8(vget_low_u8(codes)), vmovl_high_u8(codes)};
-    quad values;
-    UNROLLED_FOR (int side = 0; side < 2; side++) {
-        const int16x8_t raised = (int16x8_t)vshlq_u16(sides[side], (int16x8_t)up);
-        const float16x8_t f16 = (float16x8_t)((halves)vshlq_s16(raised, -(int16x8_t)down) & keep);
-        values.part[2 * side] = (words)vcvt_f32_f16(vget_low_f16(f16));
-        values.part[2 * side + 1] = (words)vcvt_high_f32_f16(f16);
-    }
-    return values;
+    const int8x16_t both = (int8x16_t)narrow;
+    return (halves)(side ? vmovl_high_s8(both) : vmovl_s8(vget_low_s8(both)));
+}
+
+NFP_INLINE words widen_f16(halves narrow, int side)
+{
+    const float16x8_t both = (float16x8_t)narrow;
+    return (words)(side ? vcvt_high_f32_f16(both) : vcvt_f32_f16(vget_low_f16(both)));
+}
+
+/* Only the top two bytes of such a value are set: one table of 16 bytes for each. */
+NFP_INLINE quad nibble_table(const uint32_t values[16])
+{
+    const uint8x16x4_t planes = vld4q_u8((const uint8_t *)values);
+    return (quad){{(words)planes.val[2], (words)planes.val[3]}};
+}
+
+NFP_INLINE words look_up_nibbles(const uint8_t *from, const quad *table)
+{
+    const words codes =
+        vshlq_u32(all((uint32_t)nfp_load_code(from, 0, 16)), (int32x4_t){0, -4, -8, -12}) & 15;
+    const uint8x16x2_t planes = {{(bytes)table->part[0], (bytes)table->part[1]}};
+    return (words)vqtbl2q_u8(planes, (bytes)(codes * 0x01010000 + 0x1000FFFF));
 }
 
 /* ---- Narrowing ---- */
@@ -178,7 +192,7 @@ NFP_INLINE void stream_words(uint8_t *to, words stored)
 
 NFP_INLINE void finish_streaming(void) {}
 
+#include "kernel/simd/quantize.h"
 #include "kernel/simd/recode.h"
-#include "kernel/simd/scales.h"
 
-const nfp_kernels nfp_neon_kernels = {recode, raise_maxima, choose_scales};
+const nfp_kernels nfp_neon_kernels = {recode, raise_maxima, choose_scales, quantize};

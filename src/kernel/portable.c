@@ -24,10 +24,12 @@ static bool recode(uint8_t *to, const uint8_t *from, size_t count, uint64_t inde
     bool met_nan = false;
     for (size_t i = 0; i < count; i++) {
         nfp_exact value = load_value(from, i, how->from, how->from_bits);
-        if (scaling.factors)
-            value = nfp_exact_from_float(nfp_scale_float(nfp_exact_to_float(value),
-                                                         scaling.factors[i >> scaling.shift],
+        if (scaling.factors) {
+            const size_t block = i >> scaling.shift;
+            const float factor = scaling.factors[scaling.picks ? scaling.picks[block] : block];
+            value = nfp_exact_from_float(nfp_scale_float(nfp_exact_to_float(value), factor,
                                                          scaling.divides, scaling.keeps_tiny));
+        }
         met_nan |= value.kind == NFP_EXACT_NAN;
         nfp_store_code(to, i, how->to_bits, nfp_encoder_round(&encoder, value, index + i));
     }
@@ -59,4 +61,4 @@ static void choose_scales(uint8_t *codes, float *factors, const uint32_t *maxima
     }
 }
 
-const nfp_kernels nfp_portable_kernels = {recode, raise_maxima, choose_scales};
+const nfp_kernels nfp_portable_kernels = {recode, raise_maxima, choose_scales, NULL};

@@ -43,16 +43,10 @@ static size_t blocks_in(const nfp_view *view, uint64_t columns)
 
 /* ---- Reading ---- */
 
-/* What each block of the run multiplies its elements by. */
-static nfp_scaling load_factors(run_buffer *factors, const nfp_job *job, run at)
+/* Stored scales as floats, with the global scale applied. */
+static void decode_scales(float *factors, const nfp_job *job, const uint8_t *codes, size_t count)
 {
     const nfp_view *from = &job->from;
-    if (!nfp_view_has_blocks(from))
-        return (nfp_scaling){NULL};
-
-    uint8_t gathered[NFP_RUN];
-    const size_t count = blocks_in(from, at.count);
-    const uint8_t *codes = nfp_view_load_scales(gathered, from, at.row, at.column, count);
     const nfp_recoding to_floats = {
         .from = from->format->scale,
         .from_bits = from->scale_bits,
@@ -61,9 +55,42 @@ static nfp_scaling load_factors(run_buffer *factors, const nfp_job *job, run at)
         .to = &job->floats,
         .to_bits = 32,
     };
-    nfp_recode(job->kernels, factors->bytes, codes, count, 0, &to_floats);
-    memset(&factors->floats[count], 0, NFP_GROUP * sizeof(float));
-    return (nfp_scaling){factors->floats, .shift = block_shift(from)};
+    nfp_recode(job->kernels, (uint8_t *)factors, codes, count, 0, &to_floats);
+}
+
+void nfp_job_tabulate_scales(nfp_job *job)
+{
+    const nfp_view *from = &job->from;
+    if (from->scale_bits != 8 || from->block_columns == 1)
+        return;
+    uint8_t codes[NFP_COUNT_OF(job->scale_table)];
+    for (size_t code = 0; code < sizeof codes; code++)
+        codes[code] = (uint8_t)code;
+    decode_scales(job->scale_table, job, codes, sizeof codes);
+    job->has_scale_table = true;
+    if (from->format->scale == NFP_E4M3) {
+        job->scale_table[0xFF] = NAN;
+        job->has_scale_table = isfinite(job->scale_table[0x7E]);
+    }
+}
+
+/* What each block of the run multiplies its elements by. */
+static nfp_scaling load_factors(run_buffer *buffer, const nfp_job *job, run at)
+{
+    const nfp_view *from = &job->from;
+    if (!nfp_view_has_blocks(from))
+        return (nfp_scaling){NULL};
+    const size_t count = blocks_in(from, at.count);
+    if (job->has_scale_table)
+        return (nfp_scaling){
+            job->scale_table, block_shift(from),
+            .picks = nfp_view_load_scales(buffer->bytes, from, at.row, at.column, count)};
+
+    uint8_t gathered[NFP_RUN];
+    decode_scales(buffer->floats, job,
+                  nfp_view_load_scales(gathered, from, at.row, at.column, count), count);
+    memset(&buffer->floats[count], 0, NFP_GROUP * sizeof(float));
+    return (nfp_scaling){buffer->floats, .shift = block_shift(from)};
 }
 
 static bool decode_run(uint8_t *to, nfp_recoding how, const nfp_job *job, run at)
@@ -141,58 +168,107 @@ static const uint8_t *round_through(run_buffer *buffer, nfp_recoding *how, const
     return buffer->bytes;
 }
 
-static void quantize(const nfp_job *job, nfp_tile tile)
+static nfp_recoding quantizing(const nfp_job *job, const float *factors)
 {
     const nfp_quantizer *quantizer = &job->quantizer;
+    return (nfp_recoding){
+        .from = value_format(job),
+        .from_bits = value_format(job) == NFP_F32 ? 32 : 16,
+        .scaling = {factors, block_shift(&job->to), quantizer->divides,
+                    .keeps_tiny = nfp_quantizer_keeps_tiny(quantizer)},
+        .to = &quantizer->element,
+        .to_bits = job->to.bits,
+        .streaming = job->streaming,
+    };
+}
+
+/* For a tile that is one run wide, or one block. */
+static void quantize_in_steps(const nfp_job *job, nfp_tile tile)
+{
     run_buffer factors;
     run_buffer decoded;
     run_buffer rounded;
     choose_scales(&factors, job, tile);
     for (run at = first_run(tile); at.count; at = next_run(tile, at)) {
-        nfp_recoding how = {
-            .from = value_format(job),
-            .from_bits = value_format(job) == NFP_F32 ? 32 : 16,
-            .scaling = {factors.floats, block_shift(&job->to), quantizer->divides,
-                        nfp_quantizer_keeps_tiny(quantizer)},
-            .to = &quantizer->element,
-            .to_bits = job->to.bits,
-            .streaming = job->streaming,
-        };
+        nfp_recoding how = quantizing(job, factors.floats);
         const uint8_t *values = load_values(&decoded, job, at);
-        if (quantizer->through)
+        if (job->quantizer.through)
             values = round_through(&rounded, &how, values, job, at.count);
         nfp_recode(job->kernels, nfp_view_data(&job->to, at.row, at.column), values, at.count,
                    nfp_job_index(job, at.row, at.column), &how);
     }
 }
 
-/* The kernels stop at f32, every value of which is a double. */
-static bool widen(uint8_t *to, const nfp_job *job, run at)
+/* Returns how many of the tile's columns the kernels' shortcut did. */
+static uint64_t quantize_at_once(const nfp_job *job, nfp_tile tile)
 {
-    run_buffer decoded;
-    decode_run(decoded.bytes, (nfp_recoding){.to = &job->floats, .to_bits = 32}, job, at);
-    for (size_t i = 0; i < at.count; i++) {
-        const double value = decoded.floats[i];
-        memcpy(to + i * sizeof value, &value, sizeof value);
-    }
-    return true;
+    const nfp_view *to = &job->to;
+    if (!job->kernels->quantize || to->scale_bits != 8 || to->block_rows != 1 ||
+        job->from.format->format != value_format(job))
+        return 0;
+    uint8_t scales[NFP_TILE_WIDTH / 16];
+    const nfp_recoding how = quantizing(job, NULL);
+    const size_t done = job->kernels->quantize(nfp_view_data(to, tile.row, tile.column), scales,
+                                               nfp_view_data(&job->from, tile.row, tile.column),
+                                               tile.columns, &how, &job->quantizer);
+    nfp_view_store_scales(to, tile.row, tile.column, scales, done >> block_shift(to));
+    return done;
 }
 
-static bool convert(const nfp_job *job, nfp_tile tile)
+static void quantize(const nfp_job *job, nfp_tile tile)
 {
-    if (nfp_view_has_blocks(&job->to)) {
-        quantize(job, tile);
-        return true;
+    const uint64_t end = tile.column + tile.columns;
+    const uint64_t width = nfp_max(NFP_RUN, job->to.block_columns);
+    while (tile.column < end) {
+        tile.columns = end - tile.column;
+        const uint64_t done = quantize_at_once(job, tile);
+        tile.columns = done ? done : nfp_min(tile.columns, width);
+        if (!done)
+            quantize_in_steps(job, tile);
+        tile.column += tile.columns;
     }
-    const run all = {tile.row, tile.column, tile.columns};
-    uint8_t *to = nfp_view_data(&job->to, all.row, all.column);
-    if (job->to.bits == 64)
-        return widen(to, job, all);
+}
+
+/* The kernels stop at f32, every value of which is a double. */
+static void widen(const nfp_job *job, nfp_tile tile)
+{
+    run_buffer decoded;
+    for (run at = first_run(tile); at.count; at = next_run(tile, at)) {
+        decode_run(decoded.bytes, (nfp_recoding){.to = &job->floats, .to_bits = 32}, job, at);
+        uint8_t *to = nfp_view_data(&job->to, at.row, at.column);
+        for (size_t i = 0; i < at.count; i++) {
+            const double value = decoded.floats[i];
+            memcpy(to + i * sizeof value, &value, sizeof value);
+        }
+    }
+}
+
+static bool cast(const nfp_job *job, nfp_tile tile)
+{
     const nfp_recoding how = {.to = &job->quantizer.element,
                               .to_bits = job->to.bits,
                               .streaming = job->streaming,
                               .bypasses_cache = job->streaming && nfp_cpu_streams_well()};
-    return decode_run(to, how, job, all);
+    /* Only the source's scales need a buffer, and they fill one slowly unless each is a column's.
+     */
+    const uint64_t width = job->from.block_columns == 1 ? NFP_RUN : NFP_TILE_WIDTH;
+    bool met_nan = false;
+    for (uint64_t done = 0; done < tile.columns; done += width) {
+        const run at = {tile.row, tile.column + done, nfp_min(width, tile.columns - done)};
+        met_nan |= decode_run(nfp_view_data(&job->to, at.row, at.column), how, job, at);
+    }
+    return met_nan;
+}
+
+static bool convert(const nfp_job *job, nfp_tile tile)
+{
+    if (nfp_view_has_blocks(&job->to))
+        quantize(job, tile);
+    else if (job->to.bits == 64)
+        widen(job, tile);
+    else
+        return cast(job, tile);
+    return false;
 }
 
 const nfp_worker nfp_kernel_worker = {convert, largest_finite};

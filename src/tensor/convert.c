@@ -11,7 +11,6 @@
 enum {
     ELEMENTS_WORTH_A_THREAD = 1 << 19, /* Starting one takes as long as converting a tenth. */
     STREAMING_BYTES = 16 << 20,
-    LONG_RUN = 1 << 20, /* For a plain cast, which needs no buffer. */
 };
 
 /* ---- Tiles ---- */
@@ -149,8 +148,8 @@ static uint64_t tile_width(const nfp_job *job)
 {
     if (nfp_job_chooses_scales(job) && job->to.block_columns == NFP_WHOLE_AXIS)
         return NFP_WHOLE_AXIS;
-    const bool plain = !nfp_view_has_blocks(&job->to) && !nfp_view_has_blocks(&job->from);
-    return plain && job->to.bits < 64 ? LONG_RUN : NFP_RUN;
+    /* A tile of many rows is read twice, and should still be in cache the second time. */
+    return job->to.block_rows > 1 ? NFP_RUN / 4 : NFP_TILE_WIDTH;
 }
 
 /* ---- Jobs ---- */
@@ -166,6 +165,7 @@ static nfp_status start_job(nfp_job *job, const nfp_tensor *from, const nfp_opti
                      .first_index = options->first_index};
     NFP_TRY(nfp_view_init(&job->from, from, error));
     job->row_stride = options->row_stride ? options->row_stride : job->from.columns;
+    nfp_job_tabulate_scales(job);
     return NFP_OK;
 }
 
@@ -174,7 +174,7 @@ static nfp_status find_largest(double *largest, nfp_job job, const nfp_options *
 {
     if (nfp_view_can_flatten(&job.from))
         nfp_view_flatten(&job.from);
-    const pass over = {&job, reader_of(&job.from), .height = 1, .width = LONG_RUN};
+    const pass over = {&job, reader_of(&job.from), .height = 1, .width = NFP_TILE_WIDTH};
     outcome result;
     NFP_TRY(run_pass(&result, over, search_tiles, options, error));
     *largest = result.largest;
@@ -283,10 +283,11 @@ nfp_status nfp_largest_finite(double *largest, const nfp_tensor *tensor, const n
                               nfp_error *error)
 {
     options = nfp_options_or_defaults(options);
-    nfp_job job;
-    NFP_TRY(start_job(&job, tensor, options, error));
     const nfp_float_mode callers = nfp_float_mode_enter();
-    const nfp_status status = find_largest(largest, job, options, error);
+    nfp_job job;
+    nfp_status status = start_job(&job, tensor, options, error);
+    if (status == NFP_OK)
+        status = find_largest(largest, job, options, error);
     nfp_float_mode_leave(callers);
     return status;
 }

@@ -1,16 +1,17 @@
 /* One conversion, cut into tiles that threads can take in any order.
  *
- * A tile holds whole blocks of the target, and is small enough to stay in cache between finding its
- * scales and rounding its elements. Two workers give the same bits: one runs the kernels, and the
- * other goes element by element, for the formats and values that f32 cannot hold. */
+ * A tile holds whole blocks of the target. Two workers give the same bits: one runs the kernels,
+ * and the other goes element by element, for the formats and values that f32 cannot hold. */
 #ifndef NFP_TENSOR_JOB_H
 #define NFP_TENSOR_JOB_H
 
 #include "kernel/kernel.h"
 #include "tensor/view.h"
 
-/* The most elements of one row that are in hand at a time. */
-enum { NFP_RUN = 4096 };
+enum {
+    NFP_RUN = 4096, /* The most elements, or scales, that are in a buffer at a time. */
+    NFP_TILE_WIDTH = 16 * NFP_RUN, /* Unless a block is wider. */
+};
 
 typedef struct nfp_job {
     nfp_view to;
@@ -21,6 +22,10 @@ typedef struct nfp_job {
     bool streaming;
     uint64_t first_index;
     uint64_t row_stride;
+
+    /* What each of the source's one-byte scale codes multiplies by: see nfp_scaling's `picks`. */
+    bool has_scale_table;
+    float scale_table[256];
 } nfp_job;
 
 typedef struct nfp_tile {
@@ -46,6 +51,9 @@ typedef struct nfp_worker {
 } nfp_worker;
 
 extern const nfp_worker nfp_kernel_worker, nfp_element_worker;
+
+/* Fills in the scale table, if the source can have one. */
+void nfp_job_tabulate_scales(nfp_job *job);
 
 /* Carries codes and scales over, if `to` can hold those of `from` without loss. */
 bool nfp_can_repack(const nfp_view *to, const nfp_view *from);

@@ -80,9 +80,9 @@ static void check_vector_kernels(trial run)
 
 static nfp_tensor random_shape(void)
 {
-    static const uint64_t widths[] = {1, 33, 35, 64, 128, 192, 544, 1024, 4096, 4100, 8256};
+    static const uint64_t widths[] = {1, 33, 35, 64, 128, 192, 544, 1024, 4096, 4100, 8256, 66000};
     const uint64_t columns = widths[random_below(NFP_COUNT_OF(widths))];
-    const uint64_t rows = 1 + random_below(columns < 200 ? 140 : 3);
+    const uint64_t rows = 1 + random_below(columns < 200 ? 140 : columns < 10000 ? 3 : 1);
     return (nfp_tensor){.rank = 3, .shape = {1 + random_below(2), rows, columns}};
 }
 

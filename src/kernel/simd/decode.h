@@ -4,20 +4,24 @@
 
 #include "kernel/simd/vector.h"
 
-/* How elements lie in memory, as far as a loop has to be compiled for it. */
+/* How elements lie in memory, as far as a loop is compiled for it. AS_BYTES is any narrow float
+ * with a byte to itself; when decoding, the commonest two gain from loops of their own. */
 typedef enum storage {
     AS_F32,
+    AS_TF32,
     AS_BF16,
     AS_F16,
+    AS_E8M0,
+    AS_I8,
     AS_BYTES,
     AS_6_BITS,
     AS_4_BITS,
-    AS_E8M0,
-    AS_I8,
-    AS_TF32,
+    AS_E4M3,
+    AS_E5M2,
+    STORAGE_COUNT,
 } storage;
 
-NFP_INLINE storage storage_of(nfp_format format, int bits)
+NFP_INLINE storage storage_of(nfp_format format, int bits, bool decoding)
 {
     switch (format) {
     case NFP_F32:
@@ -31,7 +35,11 @@ NFP_INLINE storage storage_of(nfp_format format, int bits)
     case NFP_E8M0:
         return AS_E8M0;
     case NFP_I8:
-        return AS_I8;
+        return decoding ? AS_I8 : AS_BYTES;
+    case NFP_E4M3:
+        return decoding ? AS_E4M3 : AS_BYTES;
+    case NFP_E5M2:
+        return decoding ? AS_E5M2 : AS_BYTES;
     default:
         return bits == 4 ? AS_4_BITS : bits == 6 ? AS_6_BITS : AS_BYTES;
     }
@@ -39,13 +47,17 @@ NFP_INLINE storage storage_of(nfp_format format, int bits)
 
 NFP_INLINE size_t step_bytes(storage kind)
 {
-    const size_t bits[] = {32, 16, 16, 8, 6, 4, 8, 8, 32};
-    return STEP * bits[kind] / 8;
+    const size_t bits = kind <= AS_TF32     ? 32
+                        : kind <= AS_F16    ? 16
+                        : kind == AS_6_BITS ? 6
+                        : kind == AS_4_BITS ? 4
+                                            : 8;
+    return STEP * bits / 8;
 }
 
 NFP_INLINE bool holds_narrow_floats(storage kind)
 {
-    return kind == AS_BYTES || kind == AS_6_BITS || kind == AS_4_BITS;
+    return kind >= AS_BYTES;
 }
 
 NFP_INLINE words power_of_two(int exponent)
@@ -110,48 +122,6 @@ NFP_INLINE bytes load_codes(const uint8_t *from, storage kind)
                                : (bytes)load_words(from);
 }
 
-/* A narrow float with its fraction moved to an f16's place is that f16 times a power of two,
- * subnormals included. Only special codes, and an exponent that f16 keeps for them, are not. */
-typedef struct quick_decoder {
-    halves up, down, keep;
-    words factor;
-    bytes largest_ordinary;
-    bytes signless_nan;
-    bool has_specials;
-} quick_decoder;
-
-NFP_INLINE quick_decoder quick_decoder_for(nfp_layout layout)
-{
-    enum { F16_EXPONENT_BITS = 5, F16_FRACTION_BITS = 10, F16_BIAS = 15, F16_LARGEST = 0x7BFF };
-    const int place = F16_FRACTION_BITS - layout.fraction_bits;
-    const uint64_t largest = nfp_layout_largest_magnitude(layout);
-    const uint64_t fits = (uint64_t)F16_LARGEST >> place;
-    return (quick_decoder){
-        .up = (halves){0} + (uint16_t)(16 - layout.bits),
-        .down = (halves){0} + (uint16_t)(F16_EXPONENT_BITS - layout.exponent_bits),
-        .keep = (halves){0} + (uint16_t)(0x8000 | nfp_layout_magnitude_mask(layout) << place),
-        .factor = power_of_two(F16_BIAS - layout.bias),
-        .largest_ordinary = (bytes){0} + (uint8_t)(largest < fits ? largest : fits),
-        .signless_nan = (bytes){0} + (uint8_t)nfp_nan_code(layout, false),
-        .has_specials = layout.specials != NFP_SPECIALS_NONE,
-    };
-}
-
-NFP_INLINE bool decodes_quickly(bytes codes, const quick_decoder *decoder)
-{
-    return !decoder->has_specials ||
-           !any_byte_above_or_equal_to(codes & 0x7F, decoder->largest_ordinary, codes,
-                                       decoder->signless_nan);
-}
-
-NFP_INLINE quad decode_quickly(bytes codes, const quick_decoder *decoder)
-{
-    quad values = widen_through_f16(codes, decoder->up, decoder->down, decoder->keep);
-    FOR_EACH_PART (k)
-        values.part[k] = times(values.part[k], decoder->factor);
-    return values;
-}
-
 NFP_INLINE words decode_any_code(words codes, nfp_layout layout)
 {
     const int fraction_bits = layout.fraction_bits;
@@ -182,19 +152,94 @@ NFP_INLINE quad decode_any_codes(bytes codes, nfp_layout layout)
     return values;
 }
 
+/* A narrow float with its fraction moved to an f16's place is that f16 times a power of two,
+ * subnormals included. Only special codes, and an exponent that f16 keeps for them, are not. */
+enum { F16_EXPONENT_BITS = 5, F16_FRACTION_BITS = 10, F16_BIAS = 15, F16_LARGEST = 0x7BFF };
+
+typedef struct quick_decoder {
+    nfp_layout layout;
+    bytes largest_ordinary;
+    bytes signless_nan;
+    quad table; /* For 4 bits. */
+} quick_decoder;
+
+NFP_INLINE quick_decoder quick_decoder_for(nfp_format format, storage kind)
+{
+    const nfp_layout layout = nfp_layout_of(kind == AS_E4M3             ? NFP_E4M3
+                                            : kind == AS_E5M2           ? NFP_E5M2
+                                            : holds_narrow_floats(kind) ? format
+                                                                        : NFP_E4M3);
+    const uint64_t largest = nfp_layout_largest_magnitude(layout);
+    const uint64_t fits = (uint64_t)F16_LARGEST >> (F16_FRACTION_BITS - layout.fraction_bits);
+    quick_decoder decoder = {
+        .layout = layout,
+        .largest_ordinary = (bytes){0} + (uint8_t)(largest < fits ? largest : fits),
+        .signless_nan = (bytes){0} + (uint8_t)nfp_nan_code(layout, false),
+    };
+    if (kind == AS_4_BITS) {
+        uint32_t values[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+        for (size_t i = 0; i < 16; i += LANES)
+            store_words(&values[i], decode_any_code(load_words(&values[i]), layout));
+        decoder.table = nibble_table(values);
+    }
+    return decoder;
+}
+
+NFP_INLINE bool decodes_quickly(const uint8_t *from, const quick_decoder *decoder, storage kind)
+{
+    if (!holds_narrow_floats(kind) || step_bytes(kind) < STEP || decoder->layout.bits < 8)
+        return true;
+    const bytes codes = (bytes)load_words(from);
+    if (kind != AS_BYTES)
+        return !any_byte_above(codes & 0x7F, decoder->largest_ordinary);
+    const bytes is_nan = (bytes)(codes == decoder->signless_nan);
+    return !any_byte_above(codes & 0x7F, decoder->largest_ordinary | is_nan); /* -1 for a NaN */
+}
+
+NFP_INLINE halves as_f16(halves codes, nfp_layout layout, storage kind)
+{
+    const int place = F16_FRACTION_BITS - layout.fraction_bits;
+    if (kind == AS_E5M2)
+        return codes << place;
+    const uint16_t fields = (uint16_t)(0x8000 | nfp_layout_magnitude_mask(layout) << place);
+    if (kind == AS_E4M3) /* Widening has put copies of the sign all the way up. */
+        return codes << place & fields;
+    const signed_halves at_top = (signed_halves)(codes * (uint16_t)(1 << (16 - layout.bits)));
+    return (halves)(at_top >> (F16_EXPONENT_BITS - layout.exponent_bits)) & fields;
+}
+
+NFP_INLINE quad decode_quickly(const uint8_t *from, const quick_decoder *decoder, storage kind)
+{
+    if (!holds_narrow_floats(kind))
+        return load_parts(from, kind);
+    quad values;
+    if (kind == AS_4_BITS) {
+        FOR_EACH_PART (k)
+            values.part[k] = look_up_nibbles(from + k * LANES / 2, &decoder->table);
+        return values;
+    }
+    const bytes codes = load_codes(from, kind);
+    FOR_EACH_PART (k) {
+        const words value = widen_f16(as_f16(widen_i8(codes, k / 2), decoder->layout, kind), k % 2);
+        values.part[k] =
+            kind == AS_E5M2 ? value : times(value, power_of_two(F16_BIAS - decoder->layout.bias));
+    }
+    return values;
+}
+
 /* ---- Scaling ---- */
 
 /* The factors of the step that starts at element `at`. */
 NFP_INLINE quad load_factors(const nfp_scaling *scaling, size_t at)
 {
-    const float *first = scaling->factors + (at >> scaling->shift);
-    if (scaling->shift == 0)
-        return load_parts((const uint8_t *)first, AS_F32);
+    const size_t first = at >> scaling->shift;
+    if (!scaling->picks && scaling->shift == 0)
+        return load_parts((const uint8_t *)&scaling->factors[first], AS_F32);
     quad factors;
-    FOR_EACH_PART (k) {
-        uint32_t factor; /* No block is shorter than 16. */
-        memcpy(&factor, &first[(size_t)k * LANES / 16 * 16 >> scaling->shift], sizeof factor);
-        factors.part[k] = all(factor);
+    FOR_EACH_PART (k) { /* No block is shorter than 16. */
+        const size_t block = first + ((size_t)k * LANES / 16 * 16 >> scaling->shift);
+        const float *factor = &scaling->factors[scaling->picks ? scaling->picks[block] : block];
+        factors.part[k] = all((uint32_t)nfp_load_code((const uint8_t *)factor, 0, 32));
     }
     return factors;
 }

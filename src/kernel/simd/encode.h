@@ -29,6 +29,7 @@ typedef struct quick_encoder {
     words field_shift;
     words spread;
     bytes first_field;
+    words sign_shift;
     bytes sign_bit;
     bool drops_negative_zero;
     bool twos_complement;
@@ -48,6 +49,7 @@ NFP_INLINE quick_encoder quick_encoder_for(const nfp_encoder *encoder)
         .field_shift = all((uint32_t)dropped),
         .spread = power_of_two(dropped),
         .first_field = (bytes){0} + (uint8_t)((min_exponent + F32_BIAS) << layout.fraction_bits),
+        .sign_shift = all((uint32_t)(8 - layout.bits)),
         .sign_bit = (bytes){0} + (uint8_t)nfp_layout_sign_bit(layout),
         .drops_negative_zero = drops_negative_zero(encoder),
         .twos_complement = encoder->format == NFP_I8,
@@ -65,13 +67,24 @@ NFP_INLINE words round_by_adding(words value, const quick_encoder *encoder)
     return multiply_add(marked, encoder->spread, magnitude);
 }
 
-NFP_INLINE bytes encode_quickly(quad values, const quick_encoder *encoder)
+NFP_INLINE bool has_plain_signs(const nfp_encoder *encoder)
+{
+    return encoder->format != NFP_I8 && encoder->layout.specials != NFP_SPECIALS_FNUZ &&
+           encoder->zero_rule == NFP_ZERO_KEEPS_SIGN;
+}
+
+NFP_INLINE bytes encode_quickly(quad values, const quick_encoder *encoder, bool plain_signs)
 {
     quad sums;
     FOR_EACH_PART (k)
         sums.part[k] = round_by_adding(values.part[k], encoder);
     const bytes magnitude = low_bytes(sums) - encoder->first_field;
-    bytes negative = (bytes)((signed_bytes)sign_bytes(values) < 0);
+    const bytes signs = sign_bytes(values);
+    if (plain_signs)
+        return in_order(magnitude | ((bytes)shift_right((words)signs, encoder->sign_shift) &
+                                     encoder->sign_bit));
+
+    bytes negative = (bytes)((signed_bytes)signs < 0);
     if (encoder->twos_complement)
         return in_order((magnitude ^ negative) - negative);
     if (encoder->drops_negative_zero)
@@ -126,8 +139,7 @@ NFP_INLINE full_encoder full_encoder_for(const nfp_encoder *encoder, uint64_t in
         .key = all((uint32_t)(key >> 32)),
         .directed =
             rounding == NFP_ROUND_ZERO || rounding == NFP_ROUND_UP || rounding == NFP_ROUND_DOWN,
-        .has_habits = !is_signed || encoder->format == NFP_I8 || encoder->format == NFP_TF32 ||
-                      encoder->zero_rule != NFP_ZERO_KEEPS_SIGN || drops_negative_zero(encoder),
+        .has_habits = !is_signed || encoder->format == NFP_TF32 || !has_plain_signs(encoder),
     };
     for (int negative = 0; negative < 2; negative++) {
         const uint32_t threshold = threshold_for(rounding, negative);
@@ -242,7 +254,7 @@ NFP_INLINE quad encode_fully(quad values, const full_encoder *full, const nfp_en
 
 NFP_INLINE void store_vector(uint8_t *to, words stored, bool streaming)
 {
-    if (streaming)
+    if (RARELY(streaming))
         stream_words(to, stored);
     else
         store_words(to, stored);

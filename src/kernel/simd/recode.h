@@ -5,27 +5,7 @@
 #define NFP_KERNEL_SIMD_RECODE_H
 
 #include "kernel/simd/encode.h"
-
-enum {
-    /* In elements. While one run is rounded, the next is fetched for the search of its maxima. */
-    READ_AHEAD = 4096,
-    WRITE_AHEAD = 512,
-    CACHE_LINE = 64,
-};
-
-NFP_INLINE void prefetch_source(const uint8_t *from, storage kind)
-{
-    const uintptr_t ahead = (uintptr_t)from + READ_AHEAD / STEP * step_bytes(kind);
-    UNROLLED_FOR (size_t line = 0; line < step_bytes(kind); line += CACHE_LINE)
-        __builtin_prefetch((const void *)(ahead + line), 0, 2);
-}
-
-NFP_INLINE void prefetch_target(const uint8_t *to, storage kind)
-{
-    const uintptr_t ahead = (uintptr_t)to + WRITE_AHEAD / STEP * step_bytes(kind);
-    UNROLLED_FOR (size_t line = 0; line < step_bytes(kind); line += CACHE_LINE)
-        __builtin_prefetch((const void *)(ahead + line), 1, 3);
-}
+#include "kernel/simd/prefetch.h"
 
 typedef struct task {
     uint8_t *to;
@@ -38,11 +18,19 @@ typedef struct task {
 
 /* ---- The quick loop ---- */
 
+/* What a quick loop is compiled to do, besides its two storages. */
+typedef enum variant {
+    UNSCALED, /* With plain signs. */
+    PICKED,   /* Multiplies by picked factors, into a wide format with its default NaN. */
+    GENERAL,
+    VARIANT_COUNT,
+} variant;
+
 NFP_INLINE void store_quickly(uint8_t *to, quad values, const quick_encoder *encoder,
-                              storage target, bool streaming)
+                              storage target, variant kind, bool streaming)
 {
     if (holds_narrow_floats(target)) {
-        store_narrow(to, encode_quickly(values, encoder), target, streaming);
+        store_narrow(to, encode_quickly(values, encoder, kind != GENERAL), target, streaming);
     } else if (target == AS_F16) {
         store_vector(to, pack_f16(values.part[0], values.part[1]), streaming);
         store_vector(to + sizeof(words), pack_f16(values.part[2], values.part[3]), streaming);
@@ -56,14 +44,18 @@ NFP_INLINE void store_quickly(uint8_t *to, quad values, const quick_encoder *enc
 }
 
 /* Does elements from `at` up to `end`, or to the first step that it cannot, and returns where. */
-NFP_INLINE size_t quick_loop(const task *job, size_t at, size_t end, storage source, storage target)
+NFP_INLINE size_t quick_loop(const task *job, size_t at, size_t end, storage source, storage target,
+                             variant kind)
 {
     const nfp_scaling scaling = job->how->scaling;
-    const bool prefetches = job->how->streaming;
+    if (kind == PICKED && (scaling.divides || !scaling.picks))
+        __builtin_unreachable();
+    const bool scales = kind == PICKED || (kind == GENERAL && scaling.factors);
+    /* A picked NaN comes through the arithmetic as the default NaN. */
+    const bool checks = kind != PICKED && (scales || !holds_narrow_floats(source));
+    const bool streaming = job->how->streaming;
     const bool streams_out = job->streams_out;
-    const quick_decoder decoder = holds_narrow_floats(source)
-                                      ? quick_decoder_for(nfp_layout_of(job->how->from))
-                                      : (quick_decoder){.has_specials = false};
+    const quick_decoder decoder = quick_decoder_for(job->how->from, source);
     const quick_encoder encoder = holds_narrow_floats(target)
                                       ? quick_encoder_for(job->how->to)
                                       : (quick_encoder){.twos_complement = false};
@@ -71,25 +63,18 @@ NFP_INLINE size_t quick_loop(const task *job, size_t at, size_t end, storage sou
     uint8_t *to = job->to + at / STEP * step_bytes(target);
 
     for (; at < end; at += STEP, from += step_bytes(source), to += step_bytes(target)) {
-        if (prefetches) {
-            prefetch_source(from, source);
-            if (!streams_out)
-                prefetch_target(to, target);
-        }
-        quad values;
-        if (holds_narrow_floats(source)) {
-            const bytes codes = load_codes(from, source);
-            if (source == AS_BYTES && !decodes_quickly(codes, &decoder))
-                break;
-            values = decode_quickly(codes, &decoder);
-        } else {
-            values = load_parts(from, source);
-        }
-        if (scaling.factors)
-            values = scale(values, &scaling, at);
-        if ((scaling.factors || !holds_narrow_floats(source)) && any_nan(values))
+        if (RARELY(streaming))
+            prefetch(from, source, FAR_AHEAD, false);
+        if (!RARELY(streams_out))
+            prefetch(to, target, NEAR_AHEAD, true);
+        if (RARELY(!decodes_quickly(from, &decoder, source)))
             break;
-        store_quickly(to, values, &encoder, target, streams_out);
+        quad values = decode_quickly(from, &decoder, source);
+        if (scales)
+            values = scale(values, &scaling, at);
+        if (checks && RARELY(any_nan(values)))
+            break;
+        store_quickly(to, values, &encoder, target, kind, streams_out);
     }
     return at;
 }
@@ -97,36 +82,55 @@ NFP_INLINE size_t quick_loop(const task *job, size_t at, size_t end, storage sou
 typedef size_t quick_function(const task *job, size_t at, size_t end);
 
 /* clang-format off */
-#define TARGETS_OF(X, source) \
-    X(source, AS_F32) X(source, AS_BF16) X(source, AS_F16) \
-    X(source, AS_BYTES) X(source, AS_6_BITS) X(source, AS_4_BITS)
-#define QUICK_PAIRS(X) \
-    TARGETS_OF(X, AS_F32) TARGETS_OF(X, AS_BF16) TARGETS_OF(X, AS_F16) TARGETS_OF(X, AS_BYTES) \
-    TARGETS_OF(X, AS_6_BITS) TARGETS_OF(X, AS_4_BITS) TARGETS_OF(X, AS_I8) X(AS_E8M0, AS_F32)
+#define TO_WIDE(X, kind, source) \
+    X(kind, source, AS_F32) X(kind, source, AS_BF16) X(kind, source, AS_F16)
+#define TO_NARROW(X, kind, source) \
+    X(kind, source, AS_BYTES) X(kind, source, AS_6_BITS) X(kind, source, AS_4_BITS)
+#define FROM_WIDE(TO, X, kind) TO(X, kind, AS_F32) TO(X, kind, AS_BF16) TO(X, kind, AS_F16)
+#define FROM_NARROW(TO, X, kind)                                           \
+    TO(X, kind, AS_BYTES) TO(X, kind, AS_6_BITS) TO(X, kind, AS_4_BITS)    \
+    TO(X, kind, AS_E4M3) TO(X, kind, AS_E5M2)
+#define QUICK_LOOPS(X)                                                     \
+    FROM_WIDE(TO_WIDE, X, UNSCALED) FROM_WIDE(TO_NARROW, X, UNSCALED)      \
+    FROM_NARROW(TO_WIDE, X, UNSCALED) TO_WIDE(X, UNSCALED, AS_E8M0)        \
+    FROM_NARROW(TO_WIDE, X, PICKED) TO_WIDE(X, PICKED, AS_I8)              \
+    FROM_WIDE(TO_WIDE, X, GENERAL) FROM_WIDE(TO_NARROW, X, GENERAL)        \
+    FROM_NARROW(TO_WIDE, X, GENERAL) TO_WIDE(X, GENERAL, AS_I8)
 
-#define DEFINE(source, target)                                                      \
-    static size_t quick_##source##_##target(const task *job, size_t at, size_t end) \
-    {                                                                               \
-        return quick_loop(job, at, end, source, target);                            \
+#define DEFINE(kind, source, target)                                                 \
+    static size_t kind##_##source##_##target(const task *job, size_t at, size_t end) \
+    {                                                                                \
+        return quick_loop(job, at, end, source, target, kind);                       \
     }
-QUICK_PAIRS(DEFINE)
+QUICK_LOOPS(DEFINE)
 #undef DEFINE
 
-#define LIST(source, target) [source][target] = quick_##source##_##target,
-static quick_function *const quick_loops[AS_TF32 + 1][AS_TF32 + 1] = {QUICK_PAIRS(LIST)};
+#define LIST(kind, source, target) [kind][source][target] = kind##_##source##_##target,
+static quick_function *const quick_loops[VARIANT_COUNT][STORAGE_COUNT][STORAGE_COUNT] = {
+    QUICK_LOOPS(LIST)
+};
 #undef LIST
 /* clang-format on */
 
+static variant variant_for(const nfp_recoding *how)
+{
+    if (!how->scaling.factors)
+        return has_plain_signs(how->to) ? UNSCALED : GENERAL;
+    const bool default_nan = how->to->nan_codes[0] == nfp_nan_code(how->to->layout, false);
+    return how->scaling.picks && !how->scaling.divides && default_nan ? PICKED : GENERAL;
+}
+
+/* NULL if there is none. */
 static quick_function *quick_loop_for(const task *job)
 {
     const nfp_encoder *encoder = job->how->to;
-    const storage target = job->target == AS_I8 ? AS_BYTES : job->target;
-    const bool suits = holds_narrow_floats(target)
+    const bool suits = holds_narrow_floats(job->target)
                            ? encoder->zero_rule <= NFP_ZERO_RESULT_IS_POSITIVE
                            : encoder->zero_rule == NFP_ZERO_KEEPS_SIGN && !encoder->saturate;
-    const bool nearest_even = encoder->rounding == NFP_ROUND_NEAREST_EVEN || target == AS_F32;
-    return suits && nearest_even && !job->how->scaling.keeps_tiny ? quick_loops[job->source][target]
-                                                                  : NULL;
+    const bool nearest_even = encoder->rounding == NFP_ROUND_NEAREST_EVEN || job->target == AS_F32;
+    if (!suits || !nearest_even || job->how->scaling.keeps_tiny)
+        return NULL;
+    return quick_loops[variant_for(job->how)][job->source][job->target];
 }
 
 /* ---- The full loop ---- */
@@ -176,12 +180,12 @@ NFP_INLINE bool full_loop(const task *job, size_t at, size_t end, bool stochasti
     for (; at < end; at += STEP) {
         const uint8_t *from = job->from + at / STEP * source_step;
         if (job->how->streaming)
-            prefetch_source(from, source);
+            prefetch(from, source, FAR_AHEAD, false);
         quad values = load_any(from, source, source_layout);
         if (scaling.factors)
             values = scale_keeping_tiny(values, &scaling, at);
         quad codes = encode_fully(values, &full, &encoder, stochastic, at);
-        if (__builtin_expect(any_nan(values), false)) {
+        if (RARELY(any_nan(values))) {
             met_nan = true;
             FOR_EACH_PART (k)
                 codes.part[k] = choose(above(values.part[k] & ~F32_SIGN, all(F32_INFINITY)),
@@ -203,13 +207,12 @@ static bool recode_fully(const task *job, size_t at, size_t end)
 static bool recode(uint8_t *to, const uint8_t *from, size_t count, uint64_t index,
                    const nfp_recoding *how)
 {
-    const storage target = storage_of(how->to->format, how->to_bits);
-    const task job = {to,
-                      from,
-                      index,
-                      how,
-                      storage_of(how->from, how->from_bits),
-                      target,
+    const task job = {.to = to,
+                      .from = from,
+                      .index = index,
+                      .how = how,
+                      .source = storage_of(how->from, how->from_bits, true),
+                      .target = storage_of(how->to->format, how->to_bits, false),
                       .streams_out = how->bypasses_cache && (uintptr_t)to % 16 == 0};
     quick_function *quick = quick_loop_for(&job);
     bool met_nan = false;

@@ -23,30 +23,29 @@ NFP_INLINE words largest_by_lane(const uint8_t *from, size_t first, size_t count
     return largest;
 }
 
-/* Raises maxima[k] to the largest lane of blocks[k]. Folding all of them together takes one fold
- * for each block, where folding each alone would take log2(LANES). */
-NFP_INLINE void raise_by_folding(uint32_t *maxima, words blocks[LANES])
+/* Lane k of the result is the largest lane of blocks[k]. Folding all of them together takes one
+ * fold for each block, where folding each alone would take log2(LANES). */
+NFP_INLINE words fold_blocks(words blocks[LANES])
 {
     UNROLLED_FOR (size_t left = LANES / 2; left > 0; left /= 2) {
         UNROLLED_FOR (size_t k = 0; k < left; k++)
             blocks[k] = fold_neighbours(blocks[2 * k], blocks[2 * k + 1]);
     }
-    store_words(maxima, larger(load_words(maxima), blocks[0]));
+    return blocks[0];
 }
 
-/* Does as many sets of LANES blocks as there are, and returns the count of vectors in them. */
-NFP_INLINE size_t raise_short_blocks(uint32_t *maxima, const uint8_t *from, size_t vectors,
-                                     storage source, size_t block_vectors)
+/* The maxima of LANES blocks of 16 or 32. */
+NFP_INLINE words short_blocks_maxima(const uint8_t *from, storage source, size_t block)
 {
-    size_t at = 0;
-    for (; vectors - at >= LANES * block_vectors; at += LANES * block_vectors, maxima += LANES) {
-        words blocks[LANES];
-        UNROLLED_FOR (size_t k = 0; k < LANES; k++)
-            blocks[k] =
-                largest_by_lane(from, at + k * block_vectors, block_vectors, source, NFP_COUNT_ALL);
-        raise_by_folding(maxima, blocks);
-    }
-    return at;
+    words blocks[LANES];
+    UNROLLED_FOR (size_t k = 0; k < LANES; k++)
+        blocks[k] = largest_by_lane(from, k * block / LANES, block / LANES, source, NFP_COUNT_ALL);
+    return fold_blocks(blocks);
+}
+
+NFP_INLINE void raise_to(uint32_t *maxima, words found)
+{
+    store_words(maxima, larger(load_words(maxima), found));
 }
 
 NFP_INLINE void raise_maxima_of(uint32_t *maxima, const uint8_t *from, size_t count,
@@ -56,24 +55,28 @@ NFP_INLINE void raise_maxima_of(uint32_t *maxima, const uint8_t *from, size_t co
     const uint32_t counted = how->counted;
     if (how->shift == 0) {
         for (size_t i = 0; i < vectors; i++, maxima += LANES)
-            store_words(maxima,
-                        larger(load_words(maxima), load_magnitudes(from, i, source, counted)));
+            raise_to(maxima, load_magnitudes(from, i, source, counted));
         return;
     }
 
     const size_t block_vectors = ((size_t)1 << how->shift) / LANES;
     size_t at = 0;
-    if (counted == NFP_COUNT_ALL && how->shift <= 5)
-        at = how->shift == 5 ? raise_short_blocks(maxima, from, vectors, source, 32 / LANES)
-                             : raise_short_blocks(maxima, from, vectors, source, 16 / LANES);
-    for (maxima += at * LANES >> how->shift; at < vectors; maxima += LANES) {
+    if (counted == NFP_COUNT_ALL && how->shift <= 5) {
+        for (; vectors - at >= LANES * block_vectors;
+             at += LANES * block_vectors, maxima += LANES) {
+            const uint8_t *first = from + at * (step_bytes(source) / 4);
+            raise_to(maxima, how->shift == 5 ? short_blocks_maxima(first, source, 32)
+                                             : short_blocks_maxima(first, source, 16));
+        }
+    }
+    for (; at < vectors; maxima += LANES) {
         words blocks[LANES];
         for (size_t k = 0; k < LANES; k++) {
             const size_t length = vectors - at < block_vectors ? vectors - at : block_vectors;
             blocks[k] = length ? largest_by_lane(from, at, length, source, counted) : all(0);
             at += length;
         }
-        raise_by_folding(maxima, blocks);
+        raise_to(maxima, fold_blocks(blocks));
     }
 }
 
@@ -89,69 +92,62 @@ static void raise_maxima(uint32_t *maxima, const uint8_t *from, size_t count, co
 
 /* ---- Scales ---- */
 
-/* Stores a step's codes and factors; a block that is not finite gets NaN for both. */
-NFP_INLINE void store_scales(uint8_t *codes, float *factors, quad code, quad factor, quad largest,
-                             uint32_t nan_code)
-{
-    FOR_EACH_PART (k) {
-        const lane_mask finite = above(all(F32_INFINITY), largest.part[k]);
-        code.part[k] = choose(finite, code.part[k], all(nan_code));
-        store_words(factors + k * LANES, choose(finite, factor.part[k], all(F32_NAN)));
-    }
-    store_codes(codes, code, AS_BYTES, false);
-}
+typedef struct scale_vector {
+    words codes;
+    words factors;
+} scale_vector;
 
-/* nfp_choose_mx_scale */
-static void choose_mx_scales(uint8_t *codes, float *factors, const uint32_t *maxima, size_t count,
-                             const nfp_quantizer *quantizer)
+/* nfp_choose_mx_scale, for finite blocks. */
+NFP_INLINE scale_vector mx_scales(words largest, const nfp_quantizer *quantizer)
 {
     enum { LARGEST_CODE = 254, BITS_LOST_FROM_DOUBLE = 29 };
     const uint32_t carry = (uint32_t)(quantizer->rule_carry >> BITS_LOST_FROM_DOUBLE);
-    const uint32_t headroom = (uint32_t)quantizer->element_max_exponent;
-    for (size_t at = 0; at < count; at += STEP) {
-        const quad largest = load_parts((const uint8_t *)&maxima[at], AS_F32);
-        quad code;
-        quad factor;
-        FOR_EACH_PART (k) {
-            const words field = (as_if_normal(largest.part[k]) + carry) >> F32_FRACTION_BITS;
-            code.part[k] = smaller(larger(field - headroom, all(0)), all(LARGEST_CODE));
-            factor.part[k] = larger((LARGEST_CODE - code.part[k]) << F32_FRACTION_BITS,
-                                    all(F32_SMALLEST_NORMAL / 2));
-        }
-        store_scales(codes + at, factors + at, code, factor, largest, 0xFF);
-    }
+    const words field = (as_if_normal(largest) + carry) >> F32_FRACTION_BITS;
+    const words wanted = field - (uint32_t)quantizer->element_max_exponent;
+    const words code = smaller(larger(wanted, all(0)), all(LARGEST_CODE));
+    const words reciprocal = (LARGEST_CODE - code) << F32_FRACTION_BITS;
+    return (scale_vector){code, larger(reciprocal, all(F32_SMALLEST_NORMAL / 2))};
 }
 
-/* nfp_choose_nvfp4_scale */
-static void choose_nvfp4_scales(uint8_t *codes, float *factors, const uint32_t *maxima,
-                                size_t count, const nfp_quantizer *quantizer)
+/* nfp_choose_nvfp4_scale, for finite blocks. */
+NFP_INLINE scale_vector nvfp4_scales(words largest, const nfp_quantizer *quantizer)
 {
     const nfp_encoder e4m3 = {NFP_E4M3, nfp_layout_of(NFP_E4M3), .saturate = true};
     const quick_encoder encoder = quick_encoder_for(&e4m3);
     const float global = quantizer->global_scale;
-    for (size_t at = 0; at < count; at += STEP) {
-        const quad largest = load_parts((const uint8_t *)&maxima[at], AS_F32);
-        quad code;
-        quad factor;
-        FOR_EACH_PART (k) {
-            const words wanted = (words)((floats)largest.part[k] / (6 * global));
-            const words clamped =
-                choose(above(wanted, all(0)), larger(wanted, power_of_two(-9)), power_of_two(0));
-            code.part[k] = (round_by_adding(clamped, &encoder) - encoder.first_field[0]) & 0x7F;
-            factor.part[k] = (words)((floats)decode_any_code(code.part[k], e4m3.layout) * global);
-        }
-        store_scales(codes + at, factors + at, code, factor, largest, 0x7F);
+    const words wanted = (words)((floats)largest / (6 * global));
+    const words clamped =
+        choose(above(wanted, all(0)), larger(wanted, power_of_two(-9)), power_of_two(0));
+    const words code = (round_by_adding(clamped, &encoder) - encoder.first_field[0]) & 0x7F;
+    return (scale_vector){code, (words)((floats)decode_any_code(code, e4m3.layout) * global)};
+}
+
+/* Chooses STEP scales. A block that is not finite gets NaN for its code and its factor. */
+NFP_INLINE void choose_step(uint8_t *codes, float *factors, const uint32_t *maxima,
+                            const nfp_quantizer *quantizer, bool mx)
+{
+    quad chosen;
+    FOR_EACH_PART (k) {
+        const words largest = load_words(maxima + k * LANES);
+        const scale_vector scales =
+            mx ? mx_scales(largest, quantizer) : nvfp4_scales(largest, quantizer);
+        const lane_mask finite = above(all(F32_INFINITY), largest);
+        chosen.part[k] = choose(finite, scales.codes, all(mx ? 0xFF : 0x7F));
+        store_words(factors + k * LANES, choose(finite, scales.factors, all(F32_NAN)));
     }
+    store_codes(codes, chosen, AS_BYTES, false);
 }
 
 static void choose_scales(uint8_t *codes, float *factors, const uint32_t *maxima, size_t count,
                           const nfp_quantizer *quantizer)
 {
-    nfp_scales_kernel *kernel = quantizer->choose == nfp_choose_mx_scale ? choose_mx_scales
-                                : quantizer->choose == nfp_choose_nvfp4_scale
-                                    ? choose_nvfp4_scales
-                                    : nfp_portable_kernels.choose_scales;
-    kernel(codes, factors, maxima, count, quantizer);
+    const bool mx = quantizer->choose == nfp_choose_mx_scale;
+    if (!mx && quantizer->choose != nfp_choose_nvfp4_scale) {
+        nfp_portable_kernels.choose_scales(codes, factors, maxima, count, quantizer);
+        return;
+    }
+    for (size_t at = 0; at < count; at += STEP)
+        choose_step(codes + at, factors + at, maxima + at, quantizer, mx);
 }
 
 #endif

@@ -1,17 +1,19 @@
 /* The vectors that the kernels' shared body is written in.
  *
  * An instruction set defines LANES and the type `lane_mask`, includes this, defines the functions
- * that are declared here, and includes recode.h and scales.h. Everything else is the compiler's own
- * vector arithmetic. */
+ * that are declared here, and includes recode.h and quantize.h. Everything else is the compiler's
+ * own vector arithmetic. */
 #ifndef NFP_KERNEL_SIMD_VECTOR_H
 #define NFP_KERNEL_SIMD_VECTOR_H
 
+#include "block/packing.h"
 #include "kernel/kernel.h"
 
 typedef uint32_t words __attribute__((vector_size(4 * LANES)));
 typedef int32_t signed_words __attribute__((vector_size(4 * LANES)));
 typedef float floats __attribute__((vector_size(4 * LANES)));
 typedef uint16_t halves __attribute__((vector_size(4 * LANES)));
+typedef int16_t signed_halves __attribute__((vector_size(4 * LANES)));
 typedef uint8_t bytes __attribute__((vector_size(4 * LANES)));
 typedef int8_t signed_bytes __attribute__((vector_size(4 * LANES)));
 
@@ -24,6 +26,8 @@ typedef struct quad {
 /* Unrolled, an array of vectors stays in registers. */
 #define UNROLLED_FOR _Pragma("GCC unroll 16") for
 #define FOR_EACH_PART(k) UNROLLED_FOR (int k = 0; k < 4; k++) /* NOLINT(*-macro-parentheses) */
+
+#define RARELY(condition) __builtin_expect(condition, false)
 
 #define F32_SIGN 0x80000000U
 #define F32_INFINITY 0x7F800000U /* Also the exponent field's mask. */
@@ -68,7 +72,7 @@ NFP_INLINE words multiply_add(words a, words b, words c);
 /* ---- Across lanes ---- */
 
 NFP_INLINE bool any_nan(quad values);
-NFP_INLINE bool any_byte_above_or_equal_to(bytes a, bytes limit, bytes b, bytes other);
+NFP_INLINE bool any_byte_above(bytes a, bytes b);
 
 /* The larger of each two neighbours: first those of `a`, then those of `b`. */
 NFP_INLINE words fold_neighbours(words a, words b);
@@ -83,9 +87,14 @@ NFP_INLINE words load_f16(const uint8_t *from);
 NFP_INLINE bytes load_4_bit_codes(const uint8_t *from);
 NFP_INLINE bytes load_6_bit_codes(const uint8_t *from);
 
-/* Reads as an f16 each byte that is shifted `up` in 16 bits, then `down` with its sign, and masked
- * by `keep`. */
-NFP_INLINE quad widen_through_f16(bytes codes, halves up, halves down, halves keep);
+/* The first or second half of the lanes: signed bytes as 16 bits, and f16 values as f32. */
+NFP_INLINE halves widen_i8(bytes narrow, int side);
+NFP_INLINE words widen_f16(halves narrow, int side);
+
+/* For each of LANES packed 4-bit codes, one of 16 f32 values, the last 8 of which are the first 8
+ * negated. `table` comes from nibble_table. */
+NFP_INLINE quad nibble_table(const uint32_t values[16]);
+NFP_INLINE words look_up_nibbles(const uint8_t *from, const quad *table);
 
 /* ---- Narrowing ---- */
 
