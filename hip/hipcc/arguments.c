@@ -10,6 +10,7 @@ typedef enum option_use {
     COMMON,
     PREPROCESSOR,
     LINKER,
+    OPTIMIZATION,
     OUTPUT,
     LANGUAGE,
     CPP17
@@ -34,6 +35,7 @@ static const option_rule option_rules[] = {
     {"--version", ALONE, COMMON, ASKS_FOR_VERSION},
     {"--emit-static-lib", ALONE, IGNORED, MAKES_ARCHIVE},
     {"-emit-static-lib", ALONE, IGNORED, MAKES_ARCHIVE},
+    {"-fgpu-rdc", ALONE, IGNORED, LINKS_DEVICE_CODE},
 
     /* These concern only an AMD GPU, or ROCm's own libraries. */
     {"--offload-arch", WITH_VALUE, IGNORED, 0},
@@ -54,7 +56,7 @@ static const option_rule option_rules[] = {
     {"?(-)-std=@(c|gnu)++@(98|03|0x|11|1y|14)", ALONE, CPP17, 0},
     {"@(-c|-S|-fsyntax-only)", ALONE, LINKER, STOPS_BEFORE_LINKING},
     {"-@(E|M|MM)", ALONE, PREPROCESSOR, STOPS_AFTER_PREPROCESSING},
-    {"-O*", ALONE, COMMON, SETS_OPTIMIZATION},
+    {"-O*", ALONE, OPTIMIZATION, 0},
     {"-g*", ALONE, COMMON, SETS_DEBUG_INFO},
 
     {"-M?(M)D", ALONE, PREPROCESSOR, WRITES_DEPENDENCIES},
@@ -153,6 +155,9 @@ build_request parse_arguments(char **arguments)
         case LINKER:
             add_words(&request.inputs, &option);
             break;
+        case OPTIMIZATION:
+            request.optimization = word;
+            break;
         case OUTPUT:
             request.output = value;
             break;
@@ -164,5 +169,7 @@ build_request parse_arguments(char **arguments)
             break;
         }
     }
+    if (!request.optimization)
+        request.optimization = request.traits & SETS_DEBUG_INFO ? "-O0" : "-O2";
     return request;
 }

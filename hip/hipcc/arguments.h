@@ -23,11 +23,11 @@ enum {
     WRITES_DEPENDENCIES = 1 << 2,
     NAMES_DEPENDENCY_FILE = 1 << 3,
     NAMES_DEPENDENCY_TARGET = 1 << 4,
-    SETS_OPTIMIZATION = 1 << 5,
-    SETS_DEBUG_INFO = 1 << 6,
-    ASKS_FOR_HELP = 1 << 7,
-    ASKS_FOR_VERSION = 1 << 8,
-    MAKES_ARCHIVE = 1 << 9,
+    SETS_DEBUG_INFO = 1 << 5,
+    ASKS_FOR_HELP = 1 << 6,
+    ASKS_FOR_VERSION = 1 << 7,
+    MAKES_ARCHIVE = 1 << 8,
+    LINKS_DEVICE_CODE = 1 << 9,
 };
 
 typedef struct build_request {
@@ -38,6 +38,7 @@ typedef struct build_request {
     size_t source_count;
     bool has_files;
     const char *output;
+    const char *optimization; /* The last -O option. */
     unsigned traits;
 } build_request;
 

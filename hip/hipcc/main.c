@@ -21,6 +21,7 @@ static const char help[] =
     "Environment:\n"
     "  NARROWFP_CXX    the compiler: g++ 12, clang++ 16 or later (default: c++)\n"
     "  HIPCC_VERBOSE   if set, show each command\n"
+    "Run a program with NARROWFP_WAVE_SIZE=32 for waves of 32 lanes, not 64.\n"
     "\n"
     "Examples:\n"
     "  narrowfp-hipcc saxpy.hip -o saxpy\n"
@@ -59,8 +60,7 @@ static word_list start_command(const build_request *request)
      * leap over the guard page of a lane's stack; g++ does not know `#pragma unroll`. */
     ADD_WORDS(&command, "-ffp-contract=off", "-fno-strict-aliasing", "-fstack-clash-protection",
               "-Wno-unknown-pragmas", "-pthread");
-    if (!(request->traits & (SETS_OPTIMIZATION | SETS_DEBUG_INFO)))
-        add_word(&command, "-O2");
+    add_word(&command, request->optimization);
     if (!(request->traits & SETS_DEBUG_INFO))
         add_word(&command, "-g1"); /* A report of a mistake names the line. */
     if (*NFP_LIBRARY_SANITIZERS)
@@ -92,14 +92,14 @@ static void name_dependencies(word_list *command, const build_request *request, 
         ADD_WORDS(command, "-MQ", target);
 }
 
-static void rewrite_file(const char *path)
+static void rewrite_file(const char *path, bool is_optimized)
 {
     char *source = NULL;
     size_t capacity = 0;
     FILE *file = fopen(path, "r");
     if (!file || getdelim(&source, &capacity, '\0', file) < 0 || !freopen(path, "w", file))
         give_up("%s: %s", path, strerror(errno));
-    rewrite_hip(file, source);
+    rewrite_hip(file, source, is_optimized);
     if (ferror(file) || fclose(file) != 0)
         give_up("%s: %s", path, strerror(errno));
     free(source);
@@ -116,7 +116,7 @@ static const char *translate(const build_request *request, const source_file *so
         name_dependencies(&command, request, source->path);
     run(command);
     if (source->language->is_hip)
-        rewrite_file(path);
+        rewrite_file(path, strcmp(request->optimization, "-O0") != 0);
     return path;
 }
 
@@ -138,6 +138,20 @@ static void protect_sources(const build_request *request)
     }
 }
 
+static void add_link_inputs(word_list *command, const build_request *request)
+{
+    /* HIP finds device code in an archive wherever it stands on the command line. */
+    const bool is_grouped = request->traits & LINKS_DEVICE_CODE;
+    if (is_grouped)
+        add_word(command, "-Wl,--start-group");
+    add_words(command, &request->inputs);
+    if (is_grouped)
+        add_word(command, "-Wl,--end-group");
+    const char *libraries = text_of("%s/lib", find_prefix());
+    ADD_WORDS(command, "-L", libraries, "-Xlinker", "-rpath", "-Xlinker", libraries,
+              "-lnarrowfp-hip", "-lnarrowfp-simt", "-lnarrowfp");
+}
+
 static void compile_and_link(build_request *request)
 {
     for (size_t i = 0; i < request->source_count; i++) {
@@ -145,12 +159,10 @@ static void compile_and_link(build_request *request)
         request->inputs.words[source->position] = translate(request, source);
     }
     word_list command = start_command(request);
-    add_words(&command, &request->inputs);
-    if (request->has_files && !(request->traits & STOPS_BEFORE_LINKING)) {
-        const char *libraries = text_of("%s/lib", find_prefix());
-        ADD_WORDS(&command, "-L", libraries, "-Xlinker", "-rpath", "-Xlinker", libraries,
-                  "-lnarrowfp-hip", "-lnarrowfp-simt", "-lnarrowfp");
-    }
+    if (request->has_files && !(request->traits & STOPS_BEFORE_LINKING))
+        add_link_inputs(&command, request);
+    else
+        add_words(&command, &request->inputs);
     run_with_output(command, request->output);
 }
 

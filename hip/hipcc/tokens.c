@@ -38,12 +38,6 @@ static const char *skip_number(const char *at)
     return at;
 }
 
-static bool is_raw_prefix(const token *word)
-{
-    return token_is(word, "R") || token_is(word, "LR") || token_is(word, "uR") ||
-           token_is(word, "UR") || token_is(word, "u8R");
-}
-
 /* Sets the kind and length of the token that starts at `next->text`. */
 static void measure(token *next)
 {
@@ -57,7 +51,7 @@ static void measure(token *next)
         while (is_word_character(*end))
             end++;
         next->length = (int)(end - next->text);
-        if (*end == '"' && is_raw_prefix(next))
+        if (*end == '"' && token_among(next, "R LR uR UR u8R"))
             end = skip_raw_string(end);
         else
             next->kind = TOKEN_WORD;
@@ -128,12 +122,22 @@ bool token_is(const token *candidate, const char *text)
            text[candidate->length] == '\0';
 }
 
+bool token_among(const token *candidate, const char *words)
+{
+    for (size_t length; *words; words += length + (words[length] == ' ')) {
+        length = strcspn(words, " ");
+        if (length == (size_t)candidate->length && memcmp(words, candidate->text, length) == 0)
+            return true;
+    }
+    return false;
+}
+
 bool token_in(const token *candidate, const char *set)
 {
     return candidate->length == 1 && strchr(set, candidate->text[0]);
 }
 
-const token *token_partner(const token *bracket)
+token *token_partner(token *bracket)
 {
     const int step = token_in(bracket, "([{") ? 1 : -1;
     int depth = 0;

@@ -21,6 +21,10 @@ typedef struct token {
     int line;
     bool in_system_header;
     token_kind kind;
+
+    /* How it is to be written out. */
+    bool is_dropped;
+    const char *before, *after;
 } token;
 
 /* Returns the tokens of `source` between two edges, in an array that the caller frees. They point
@@ -29,10 +33,13 @@ token *tokenize(const char *source);
 
 bool token_is(const token *candidate, const char *text);
 
+/* Whether the token is one of `words`, which are separated by spaces. */
+bool token_among(const token *candidate, const char *words);
+
 /* Whether the token is one of the characters in `set`. */
 bool token_in(const token *candidate, const char *set);
 
 /* Returns the bracket that pairs with `bracket`, one of ()[]{}, or an edge if there is none. */
-const token *token_partner(const token *bracket);
+token *token_partner(token *bracket);
 
 #endif

@@ -85,6 +85,7 @@ static hipError_t run(const nfp_hip_dispatch *dispatch, const lane_work *work)
     const nfp_status status = nfp_launch_kernel(&launch, dispatch->name, start_lanes, work, &error);
     if (status == NFP_OK)
         return hipSuccess;
+    nfp_hip_reset_places();
     if (status == NFP_ERR_ARGUMENT)
         return refuse(hipErrorInvalidConfiguration, error.message);
     if (status != NFP_ERR_KERNEL)

@@ -38,6 +38,11 @@ size_t nfp_hip_shared_limit(void);
 /* What hipDeviceSetLimit asked for, or 0. */
 size_t nfp_hip_stack_bytes(void);
 
+/* ---- place.c */
+
+/* Forgets where this thread's lanes were when their launch was cut short. */
+void nfp_hip_reset_places(void);
+
 /* ---- handles.c: the addresses that programs hold, so that a stale one is an error */
 
 typedef enum handle_kind {

@@ -12,6 +12,7 @@
 #include <hip/detail/launch.h>
 #include <hip/detail/math.h>
 #include <hip/detail/rounding.h>
+#include <hip/detail/sampling.h>
 #include <hip/detail/wave.h>
 #include <hip/hip_vector_types.h>
 #endif
@@ -22,5 +23,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __cplusplus
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+#endif
 
 #endif

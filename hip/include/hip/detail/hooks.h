@@ -5,6 +5,9 @@
 #include <hip/hip_runtime_api.h>
 #include <narrowfp/simt.h>
 
+/** A last parameter that takes the file and line of the call. */
+#define NFP_HIP_CALLER nfp_site site = NFP_SITE(__builtin_FILE(), __builtin_LINE())
+
 typedef struct nfp_hip_dispatch {
     const char *name; /**< NULL if the kernel is a null pointer. */
     dim3 grid, block;
@@ -19,8 +22,24 @@ NFP_API hipError_t nfp_hip_launch(const nfp_hip_dispatch *dispatch, nfp_lane_loo
 /** Ends the caller's launch, whose workgroups have more than `max_lanes`. */
 NFP_API void nfp_hip_refuse_bounds(unsigned max_lanes) __attribute__((noreturn));
 
+/** Where a lane is in its kernel. See <hip/detail/place.h>. */
+typedef struct nfp_hip_place {
+    uint32_t start, size;
+} nfp_hip_place;
+
+/** Returns the place that the caller was in, for nfp_hip_leave_place. */
+NFP_API nfp_hip_place nfp_hip_enter_place(unsigned index, unsigned count);
+NFP_API void nfp_hip_leave_place(nfp_hip_place outer);
+
+/** Returns a site that sorts as the caller's place does; outside any place, `site` itself. */
+NFP_API nfp_site nfp_hip_placed_site(nfp_site site);
+
 /** Says that the caller may be polling. Now and then, the workgroup's other lanes get a turn. */
 NFP_API void nfp_hip_poll(void);
+
+/** A texture's four channels at a point, and at a texel of its first row. */
+NFP_API void nfp_hip_sample(double channels[4], hipTextureObject_t texture, float x, float y);
+NFP_API void nfp_hip_fetch(double channels[4], hipTextureObject_t texture, int index);
 
 /** A steady clock, in nanoseconds. */
 NFP_API long long nfp_hip_clock(void);

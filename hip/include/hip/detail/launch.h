@@ -147,7 +147,7 @@ hipError_t hipLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3 block,
                            size_t shared_bytes = 0, hipStream_t stream = nullptr)
 {
     return narrowfp::hip::launch_packed(
-        {kernel ? "kernel" : nullptr, grid, block, shared_bytes, stream}, kernel, arguments,
+        {kernel ? "(unnamed)" : nullptr, grid, block, shared_bytes, stream}, kernel, arguments,
         std::index_sequence_for<Parameters...>());
 }
 

@@ -6,9 +6,7 @@
 #define NARROWFP_HIP_WAVE_H
 
 #include <hip/detail/arithmetic.h>
-#include <hip/detail/hooks.h>
-
-#define NFP_HIP_CALLER nfp_site site = NFP_SITE(__builtin_FILE(), __builtin_LINE())
+#include <hip/detail/place.h>
 
 /* ---- Workgroups */
 
@@ -72,19 +70,19 @@ inline unsigned long long __lanemask_gt()
 
 inline unsigned long long __activemask(NFP_HIP_CALLER)
 {
-    return nfp_wave_ballot_at(true, NFP_ACTIVE_LANES, site);
+    return nfp_wave_ballot_at(true, NFP_ACTIVE_LANES, nfp_hip_placed_site(site));
 }
 
 inline void __syncwarp(unsigned long long mask = NFP_ACTIVE_LANES, NFP_HIP_CALLER)
 {
-    nfp_wave_exchange(nullptr, nullptr, mask, site);
+    nfp_wave_exchange(nullptr, nullptr, mask, narrowfp::hip::placed(site, mask));
 }
 
 /* ---- Votes */
 
 inline unsigned long long __ballot_sync(unsigned long long mask, int predicate, NFP_HIP_CALLER)
 {
-    return nfp_wave_ballot_at(predicate, mask, site);
+    return nfp_wave_ballot_at(predicate, mask, narrowfp::hip::placed(site, mask));
 }
 
 inline int __any_sync(unsigned long long mask, int predicate, NFP_HIP_CALLER)
@@ -123,7 +121,7 @@ unsigned long long __match_any_sync(unsigned long long mask, T value, NFP_HIP_CA
     static_assert(sizeof value <= sizeof(uint64_t), "lanes match values of up to 8 bytes");
     uint64_t bits = 0;
     __builtin_memcpy(&bits, &value, sizeof value);
-    return nfp_wave_match_at(bits, mask, site);
+    return nfp_wave_match_at(bits, mask, narrowfp::hip::placed(site, mask));
 }
 
 template <class T>
@@ -157,7 +155,7 @@ T read_lane(T value, unsigned source, unsigned long long mask, nfp_site site)
     uint64_t words[(sizeof value + 7) / 8] = {};
     __builtin_memcpy(words, &value, sizeof value);
     for (uint64_t &word : words)
-        word = nfp_wave_shuffle_at(word, source, mask, site);
+        word = nfp_wave_shuffle_at(word, source, mask, placed(site, mask));
     __builtin_memcpy(static_cast<void *>(&value), words, sizeof value);
     return value;
 }
