@@ -1,0 +1,1 @@
+narrowfp_python_test(hip_acceptance test_hip_acceptance.py LABEL plain)
