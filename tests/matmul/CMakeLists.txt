@@ -1,0 +1,1 @@
+narrowfp_c_test(matmul_kernels test_kernels.c LIBRARIES narrowfp_static)
