@@ -1,0 +1,16 @@
+if(PKG_CONFIG_FOUND)
+    pkg_check_modules(jansson QUIET IMPORTED_TARGET GLOBAL jansson)
+endif()
+if(NOT jansson_FOUND)
+    narrowfp_leave_out("libnarrowfp-io, which reads and writes files" libjansson-dev)
+    return()
+endif()
+
+narrowfp_library(
+    narrowfp-io
+    arena.c source.c output.c array.c store.c region.c binding.c
+    container.c safetensors.c
+    convention.c record.c recognise.c join.c
+    folder.c file.c read.c writer.c save.c
+)
+target_link_libraries(narrowfp-io PUBLIC narrowfp PRIVATE PkgConfig::jansson)
