@@ -1,0 +1,69 @@
+"""The formats against gfloat and ml_dtypes, which describe them for themselves."""
+
+import gfloat
+import ml_dtypes
+import numpy as np
+import pytest
+from gfloat import RoundMode, formats
+from numpy_core import assert_same, bits, cast, info
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+GFLOAT = {
+    "bf16": formats.format_info_bfloat16,
+    "f16": formats.format_info_binary16,
+    "e4m3": formats.format_info_ocp_e4m3,
+    "e5m2": formats.format_info_ocp_e5m2,
+    "e2m3": formats.format_info_ocp_e2m3,
+    "e3m2": formats.format_info_ocp_e3m2,
+    "e2m1": formats.format_info_ocp_e2m1,
+}
+ROUNDINGS = {
+    "nearest-even": RoundMode.TiesToEven,
+    "nearest-away": RoundMode.TiesToAway,
+    "zero": RoundMode.TowardZero,
+    "up": RoundMode.TowardPositive,
+    "down": RoundMode.TowardNegative,
+}
+FP8 = "e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz", "e4m3b11fnuz", "e4m3", "e3m4", "e8m0fnu"
+ML_DTYPES = ["float4_e2m1fn", "float6_e2m3fn", "float6_e3m2fn", *(f"float8_{end}" for end in FP8)]
+
+
+def one_nan(values):
+    return bits(np.where(np.isnan(values), np.nan, values).astype(np.float64))
+
+
+def decode(codes, name):
+    return cast(codes, "f64", source=name).view(np.float64)
+
+
+def all_codes(name):
+    return np.arange(1 << info(name).bits).astype(np.uint16 if info(name).bits > 8 else np.uint8)
+
+
+@pytest.mark.parametrize("name", [*ML_DTYPES, "bfloat16"])
+def test_a_name_means_what_it_does_in_ml_dtypes(name):
+    codes = all_codes(name)
+    expected = codes.view(getattr(ml_dtypes, name)).astype(np.float64)
+    assert_same(one_nan(decode(codes, name)), one_nan(expected), codes)
+
+
+@pytest.mark.parametrize("rounding", ROUNDINGS)
+@pytest.mark.parametrize("name", GFLOAT)
+def test_boundaries(name, rounding):
+    described = GFLOAT[name]
+    points = gfloat.decode_ndarray(described, all_codes(name).astype(np.int64))
+    points = np.unique(points[np.isfinite(points)])
+    past = 2 * points[-1] - points[-2]
+    points = np.concatenate([[-past], points, [past]])
+    points = np.concatenate([points, (points[1:] + points[:-1]) / 2])
+    # gfloat takes a floating-point logarithm, which cannot tell a double's neighbours apart.
+    near = [np.nextafter(points.astype(np.float32), way) for way in (np.inf, -np.inf)]
+    values = np.concatenate([points, *near, [-0.0]])
+
+    for overflow in ["saturate", "special"][: 1 + (described.num_nans > 0)]:
+        expected = gfloat.round_ndarray(
+            described, values, ROUNDINGS[rounding], sat=overflow == "saturate"
+        )
+        codes = cast(values, name, rounding=rounding, overflow=overflow)
+        assert_same(one_nan(decode(codes, name)), one_nan(expected), values)
