@@ -177,8 +177,10 @@ static nfp_scale compressed_mx(const nfp_quantizer *quantizer, double wide)
     const int kept = quantizer->format->bits == 6 ? 3 : 1;
     const float largest = (float)wide;
     int field = nearest_field(largest, kept);
-    if (!isfinite(largest) || isinf(narrowed(quantizer, power_of_two(field - BIAS))))
+    if (!isfinite(largest))
         return nfp_nan_scale(quantizer);
+    if (field - BIAS > nfp_layout_of(quantizer->working).bias)
+        return (nfp_scale){BIAS, 0}; /* The scale is infinite, and on x86-64 is stored as 1. */
 
     /* It rounds the source's own bits, which takes a subnormal to 0 or the least normal value. */
     if (quantizer->working == NFP_F16 && largest < 0x1p-14F) {
@@ -215,6 +217,13 @@ static nfp_scale compressed_fp8(const nfp_quantizer *quantizer, double largest)
     return nfp_float_scale((float)nfp_format_limit(quantizer->working, NFP_LIMIT_EPSILON));
 }
 
+/* ---- ModelOpt, whose other formats are shared or are narrowfp's defaults ---- */
+
+static nfp_scale modelopt_mxfp8(const nfp_quantizer *quantizer, double largest)
+{
+    return log2_rceil_scale(quantizer, isnan(largest) ? 0 : largest);
+}
+
 /* ---- Quark ---- */
 
 static nfp_scale quark_mx(const nfp_quantizer *quantizer, double wide)
@@ -225,7 +234,8 @@ static nfp_scale quark_mx(const nfp_quantizer *quantizer, double wide)
     if (quantizer->rule == NFP_SCALE_EVEN) {
         const int kept =
             quantizer->element.format == NFP_I8 ? 8 : quantizer->element.layout.fraction_bits;
-        const int field = nearest_field(largest == 0 ? FLT_MIN : largest, kept);
+        const int field =
+            nearest_field(largest == 0 ? narrowed(quantizer, FLT_MIN) : largest, kept);
         return mx_scale(field == E8M0_NAN ? field : field - quantizer->element_max_exponent);
     }
     const float logarithm = narrowed(quantizer, (float)log2(largest));
@@ -357,7 +367,8 @@ static const nfp_recipe ggml_recipes[] = {
 };
 
 static const nfp_recipe compressed_recipes[] = {
-    {ONLY(MXFP8) | ONLY(MXFP6_E2M3) | ONLY(MXFP4), compressed_mx, .rule = NFP_SCALE_EVEN,
+    {ONLY(MXFP6_E2M3), compressed_mx, .rule = NFP_SCALE_EVEN},
+    {ONLY(MXFP8) | ONLY(MXFP4), compressed_mx, .rule = NFP_SCALE_EVEN,
      .zero_rule = NFP_ZERO_INPUT_IS_POSITIVE, .scales_narrowly = true},
     {ONLY(NVFP4), compressed_nvfp4, compressed_global, .global_divides = true,
      .zero_rule = NFP_ZERO_INPUT_IS_POSITIVE, .divides = true},
@@ -367,7 +378,7 @@ static const nfp_recipe compressed_recipes[] = {
 };
 
 static const nfp_recipe modelopt_recipes[] = {
-    {ONLY(MXFP8), log2_rceil_scale, .rule = NFP_SCALE_RCEIL},
+    {ONLY(MXFP8), modelopt_mxfp8, .rule = NFP_SCALE_RCEIL},
     {ONLY(MXFP4), log2_rceil_scale, .rule = NFP_SCALE_RCEIL, .rounding = NFP_ROUND_NEAREST_ZERO,
      .zero_rule = NFP_ZERO_INPUT_IS_NEGATIVE},
     {ONLY(NVFP4), nfp_choose_nvfp4_scale, .zero_rule = NFP_ZERO_INPUT_IS_POSITIVE, .divides = true},

@@ -15,25 +15,9 @@ static nfp_exact drop_sign(nfp_exact value)
     return value;
 }
 
-/* Rounding on an f32's bits takes everything between 2^-127 and 2^-126 upward. */
-static nfp_exact lift_first_binade(nfp_exact value)
+static nfp_exact zero_to_nan(nfp_exact value)
 {
-    if (value.kind != NFP_EXACT_FINITE || value.significand == 0)
-        return value;
-    value = nfp_exact_normalize(value);
-    if (value.exponent + 63 == -127 && value.significand << 1 != 0)
-        value.significand = UINT64_MAX;
-    return value;
-}
-
-static nfp_exact torch_e8m0(nfp_exact value)
-{
-    return lift_first_binade(drop_sign(value));
-}
-
-static nfp_exact ml_dtypes_e8m0(nfp_exact value)
-{
-    return nfp_exact_is_zero(value) ? (nfp_exact){.kind = NFP_EXACT_NAN} : lift_first_binade(value);
+    return nfp_exact_is_zero(value) ? (nfp_exact){.kind = NFP_EXACT_NAN} : value;
 }
 
 /* ---- Casts ---- */
@@ -44,13 +28,13 @@ static nfp_exact ml_dtypes_e8m0(nfp_exact value)
 static const nfp_cast_habit no_casts[] = {{NFP_NO_FORMAT}};
 
 static const nfp_cast_habit torch_casts[] = {
-    {NFP_BF16, SPECIAL, {0xFFFF, 0xFFFF}, .through_f32 = true},
-    {NFP_F16, SPECIAL, {0x7E00, 0xFE00}, .through_f32 = true},
-    {NFP_E4M3, SATURATE, {0x7F, 0xFF}, .through_f32 = true},
-    {NFP_E5M2, SPECIAL, {0x7F, 0xFF}, .through_f32 = true},
-    {NFP_E4M3FNUZ, SPECIAL, {0x80, 0x80}, .through_f32 = true},
-    {NFP_E5M2FNUZ, SPECIAL, {0x80, 0x80}, .through_f32 = true},
-    {NFP_E8M0, SPECIAL, {0xFF, 0xFF}, .through_f32 = true, .prepare = torch_e8m0},
+    {NFP_BF16, SPECIAL, .nan_codes = {0xFFFF, 0xFFFF}},
+    {NFP_F16, SPECIAL, .nan_codes = {0x7E00, 0xFE00}},
+    {NFP_E4M3, SATURATE, .nan_codes = {0x7F, 0xFF}},
+    {NFP_E5M2, SPECIAL, .nan_codes = {0x7F, 0xFF}},
+    {NFP_E4M3FNUZ, SPECIAL, .nan_codes = {0x80, 0x80}},
+    {NFP_E5M2FNUZ, SPECIAL, .nan_codes = {0x80, 0x80}},
+    {NFP_E8M0, SPECIAL, .nan_codes = {0xFF, 0xFF}, .prepare = drop_sign},
     {NFP_NO_FORMAT},
 };
 
@@ -69,19 +53,19 @@ static const nfp_cast_habit ggml_casts[] = {
 };
 
 static const nfp_cast_habit ml_dtypes_casts[] = {
-    {NFP_BF16, SPECIAL, {0x7FC0, 0xFFC0}, .through_f32 = true},
-    {NFP_F16, SPECIAL, {0x7E00, 0xFE00}, .through_f32 = false}, /* NumPy's own. */
-    {NFP_E4M3, SPECIAL, {0x7F, 0xFF}, .through_f32 = true},
-    {NFP_E5M2, SPECIAL, {0x7E, 0xFE}, .through_f32 = true},
-    {NFP_E4M3FNUZ, SPECIAL, {0x80, 0x80}, .through_f32 = true},
-    {NFP_E5M2FNUZ, SPECIAL, {0x80, 0x80}, .through_f32 = true},
-    {NFP_E4M3B11FNUZ, SPECIAL, {0x80, 0x80}, .through_f32 = true},
-    {NFP_E4M3IEEE, SPECIAL, {0x7C, 0xFC}, .through_f32 = true},
-    {NFP_E3M4, SPECIAL, {0x78, 0xF8}, .through_f32 = true},
-    {NFP_E2M3, SATURATE, {0x20, 0x00}, .through_f32 = true},
-    {NFP_E3M2, SATURATE, {0x20, 0x00}, .through_f32 = true},
-    {NFP_E2M1, SATURATE, {0x08, 0x00}, .through_f32 = true},
-    {NFP_E8M0, SPECIAL, {0xFF, 0xFF}, .through_f32 = true, .prepare = ml_dtypes_e8m0},
+    {NFP_BF16, SPECIAL, .nan_codes = {0x7FC0, 0xFFC0}},
+    {NFP_F16, SPECIAL, .nan_codes = {0x7E00, 0xFE00}}, /* NumPy's own. */
+    {NFP_E4M3, SPECIAL, .nan_codes = {0x7F, 0xFF}},
+    {NFP_E5M2, SPECIAL, .nan_codes = {0x7E, 0xFE}},
+    {NFP_E4M3FNUZ, SPECIAL, .nan_codes = {0x80, 0x80}},
+    {NFP_E5M2FNUZ, SPECIAL, .nan_codes = {0x80, 0x80}},
+    {NFP_E4M3B11FNUZ, SPECIAL, .nan_codes = {0x80, 0x80}},
+    {NFP_E4M3IEEE, SPECIAL, .nan_codes = {0x7C, 0xFC}},
+    {NFP_E3M4, SPECIAL, .nan_codes = {0x78, 0xF8}},
+    {NFP_E2M3, SATURATE, .nan_codes = {0x20, 0x00}},
+    {NFP_E3M2, SATURATE, .nan_codes = {0x20, 0x00}},
+    {NFP_E2M1, SATURATE, .nan_codes = {0x08, 0x00}},
+    {NFP_E8M0, SPECIAL, .nan_codes = {0xFF, 0xFF}, .prepare = zero_to_nan},
     {NFP_NO_FORMAT},
 };
 

@@ -28,7 +28,7 @@ typedef struct nfp_cast_habit {
     nfp_format format;
     nfp_overflow overflow;
     uint64_t nan_codes[2]; /* For a positive and a negative NaN. */
-    bool through_f32;      /* A wider value is rounded to f32 first. */
+    bool through_f32;      /* It takes only f32, so a wider value is rounded twice. */
     nfp_rounding rounding;
     nfp_value_hook *prepare;
 } nfp_cast_habit;
