@@ -1,4 +1,12 @@
-#include "simt/runtime.h"
+#include "simt/schedule.h"
+
+static __attribute__((noinline)) void note_other_site(nfp_worker *worker, nfp_site site)
+{
+    if (worker->votes.lanes == 0)
+        worker->barrier = site;
+    else /* One file's name may have several copies. */
+        worker->barriers_differ |= nfp_site_compare(site, worker->barrier) != 0;
+}
 
 nfp_tally nfp_barrier_at(bool vote, nfp_site site)
 {
@@ -6,11 +14,10 @@ nfp_tally nfp_barrier_at(bool vote, nfp_site site)
     if (!worker)
         return (nfp_tally){vote, 1};
     nfp_running_lane(worker)->site = site;
+    if (__builtin_expect(site.line != worker->barrier.line || site.file != worker->barrier.file, 0))
+        note_other_site(worker, site);
     worker->votes.yes += vote;
-    if (worker->votes.lanes++ == 0)
-        worker->barrier = site;
-    else if (site.line != worker->barrier.line || site.file != worker->barrier.file)
-        worker->barriers_differ |= nfp_site_compare(site, worker->barrier) != 0;
+    worker->votes.lanes++;
     nfp_park(worker);
     return worker->tally;
 }

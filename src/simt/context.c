@@ -6,8 +6,8 @@
 #define BEGIN(name) ".p2align 4\n.type " #name ", %function\n" SYMBOL(name) ".cfi_startproc\n"
 #define END(name) ".cfi_endproc\n.size " #name ", . - " #name "\n"
 
-/* A new context's first return goes here, with its entry in a saved register. Backtraces end here.
- */
+/* A new context's first return goes here, with its entry in a saved register. Backtraces end here:
+ * an unwinder looks just before a return address, so an instruction stands there. */
 extern const char nfp_context_starts[];
 
 /* clang-format off */
@@ -28,11 +28,13 @@ __asm__(".pushsection .text\n"
         "ret\n"
         END(nfp_context_switch)
 
-        BEGIN(nfp_context_starts)
+        BEGIN(nfp_context_base)
         ".cfi_undefined %rip\n"
+        "nop\n"
+        SYMBOL(nfp_context_starts)
         "call *%rbx\n"
         "ud2\n"
-        END(nfp_context_starts)
+        END(nfp_context_base)
         ".popsection\n");
 #else
 enum { SAVED_WORDS = 20, ENTRY_WORD = 2, RETURN_WORD = 1 };
@@ -61,11 +63,13 @@ __asm__(".pushsection .text\n"
         "ret\n"
         END(nfp_context_switch)
 
-        BEGIN(nfp_context_starts)
+        BEGIN(nfp_context_base)
         ".cfi_undefined x30\n"
+        "nop\n"
+        SYMBOL(nfp_context_starts)
         "blr x19\n"
         "brk 0\n"
-        END(nfp_context_starts)
+        END(nfp_context_base)
         ".popsection\n");
 #endif
 

@@ -1,6 +1,6 @@
 /* Turning a lane's crash into its launch's error. */
 #include "base/sizes.h"
-#include "simt/runtime.h"
+#include "simt/schedule.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

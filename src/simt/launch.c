@@ -5,7 +5,7 @@
 #include "base/parallel.h"
 #include "base/sizes.h"
 #include "simt/debug.h"
-#include "simt/runtime.h"
+#include "simt/schedule.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -114,7 +114,7 @@ static unsigned count_workers(const nfp_dispatch *dispatch, unsigned allowed)
 static bool equip(nfp_worker *worker)
 {
     const nfp_dispatch *dispatch = worker->dispatch;
-    worker->lanes = calloc(dispatch->lane_count, sizeof *worker->lanes);
+    worker->lanes = calloc(dispatch->lane_count + NFP_LANES_AHEAD, sizeof *worker->lanes);
     worker->waves = calloc(dispatch->wave_count, sizeof *worker->waves);
     worker->fibers = calloc(dispatch->lane_count + 1, sizeof(nfp_fiber *));
     worker->signal_stack = nfp_fiber_take(dispatch->stack_bytes);
@@ -165,7 +165,6 @@ static void run_dispatch(nfp_dispatch *dispatch, unsigned threads)
 {
     nfp_debug_begin_dispatch(dispatch);
     dispatch->is_watched = dispatch->is_debugged || nfp_has_tsan();
-    dispatch->has_hooks = nfp_has_asan() || nfp_has_tsan();
     const unsigned workers = count_workers(dispatch, threads);
     dispatch->groups_per_claim =
         nfp_min(nfp_divide_up(dispatch->group_count, workers * CLAIMS_PER_THREAD),

@@ -1,7 +1,7 @@
 /* Saying what a kernel did wrong, and where. */
 #include "base/error.h"
 #include "simt/debug.h"
-#include "simt/runtime.h"
+#include "simt/schedule.h"
 #include "simt/source.h"
 
 #include <pthread.h>

@@ -16,6 +16,9 @@
 
 enum { NFP_MAX_WAVES = NFP_MAX_GROUP_LANES / 32, NFP_MAX_TRACE = 24 };
 
+/* How far ahead of the running lane stacks are prefetched. As many blank lanes follow the last. */
+enum { NFP_LANES_AHEAD = 3 };
+
 #define NFP_NO_GROUP UINT64_MAX
 
 /* Visits the number of each bit that is set in `mask`, from the lowest. */
@@ -41,12 +44,20 @@ typedef struct nfp_lane {
     const void *frame; /* the innermost of its chain of calls */
 } nfp_lane;
 
+/* The slot of a shuffle, ballot or match. */
+typedef struct nfp_operand {
+    uint64_t value;
+    uint64_t result; /* at first, a shuffle's source */
+} nfp_operand;
+
 /* Sets of lanes. A live lane that is in no other set is running, or waits at a barrier. */
 typedef struct nfp_wave {
     uint64_t ready, live, exchanging, yielded;
     uint32_t passes_yielded; /* since its last operation was served */
+    bool requests_differ;    /* If not, all that are exchanging can be served together. */
     nfp_lane *lanes;
     void *slots[NFP_MAX_WAVE_LANES];
+    nfp_operand operands[NFP_MAX_WAVE_LANES]; /* side by side, which the lanes' stacks are not */
 } nfp_wave;
 
 /* A kernel's mistake. Addresses in `trace` become source lines after the launch. */
@@ -68,7 +79,6 @@ typedef struct nfp_dispatch {
     size_t shared_bytes, stack_bytes;
     bool is_debugged;
     bool is_watched; /* by a debugger or ThreadSanitizer: lane n always runs alone on fiber n */
-    bool has_hooks;  /* a sanitizer must hear of each switch */
 
     uint64_t group_count, groups_per_claim;
     _Atomic uint64_t next_group;
@@ -81,6 +91,7 @@ typedef struct nfp_worker {
     nfp_fiber *fiber; /* the one that is running */
     nfp_lane *lane;   /* the one that is running; NULL in the plain loop */
     nfp_wave *wave;   /* that lane's */
+    bool has_hooks;   /* a debugger or a sanitizer must hear of each switch */
     uint64_t group, claim_end;
 
     nfp_tally votes, tally; /* of the barrier being filled, and of the last one */
@@ -104,25 +115,6 @@ typedef struct nfp_worker {
 
 /* The calling thread's worker, while it runs lanes. */
 extern __thread nfp_worker *nfp_self __attribute__((tls_model("initial-exec")));
-
-/* ---- schedule.c */
-
-/* Runs workgroups until none is left or one makes a mistake. False if it has no stacks. */
-bool nfp_run_groups(nfp_worker *worker);
-
-/* Leaves the plain loop, and returns the running lane. */
-nfp_lane *nfp_begin_scheduling(nfp_worker *worker);
-
-static inline nfp_lane *nfp_running_lane(nfp_worker *worker)
-{
-    return worker->lane ? worker->lane : nfp_begin_scheduling(worker);
-}
-
-/* Runs other lanes until the running one is ready again, and its turn has come. */
-void nfp_park(nfp_worker *worker);
-
-/* Returns from nfp_run_groups. */
-_Noreturn void nfp_abandon(nfp_worker *worker);
 
 /* ---- barrier.c */
 

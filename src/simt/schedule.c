@@ -1,7 +1,7 @@
-/* Which lane runs next, and on which fiber. */
+#include "simt/schedule.h"
+
 #include "base/sizes.h"
 #include "simt/debug.h"
-#include "simt/runtime.h"
 
 #include <stdio.h>
 
@@ -17,6 +17,8 @@ unsigned nfp_lane_in_group(void)
 
 unsigned nfp_lane_in_wave(void)
 {
+    if (nfp_self && nfp_self->lane)
+        return nfp_self->lane->in_wave;
     return nfp_lane_in_group() & (unsigned)(warpSize - 1);
 }
 
@@ -71,7 +73,7 @@ static inline void switch_to(nfp_worker *worker, nfp_fiber *to)
     worker->fiber = to;
     if (from == to)
         return;
-    if (worker->dispatch->has_hooks)
+    if (worker->has_hooks)
         nfp_fiber_switch(from, to);
     else
         nfp_context_switch(&from->context, &to->context);
@@ -139,13 +141,10 @@ static __attribute__((noinline)) void start_lane(nfp_worker *worker, nfp_lane *l
         name_fiber_for_tsan(worker);
 }
 
-/* Runs the wave's lowest ready lane. */
-static inline void run_next_of(nfp_worker *worker, nfp_wave *wave)
+static void run_next_of(nfp_worker *worker, nfp_wave *wave)
 {
-    nfp_lane *lane = &wave->lanes[__builtin_ctzll(wave->ready)];
-    wave->ready &= wave->ready - 1;
-    worker->lane = lane;
-    threadIdx = lane->thread;
+    nfp_lane *lane = nfp_next_of(wave);
+    nfp_make_running(worker, wave, lane);
     if (!lane->fiber)
         start_lane(worker, lane);
     if (worker->dispatch->is_debugged)
@@ -188,7 +187,7 @@ static __attribute__((noinline)) nfp_wave *find_ready_wave(nfp_worker *worker)
     }
 }
 
-void nfp_park(nfp_worker *worker)
+void nfp_park_slowly(nfp_worker *worker)
 {
     run_next_of(worker, worker->wave->ready ? worker->wave : find_ready_wave(worker));
 }
@@ -303,6 +302,7 @@ bool nfp_run_groups(nfp_worker *worker)
     blockDim = dispatch->group;
     warpSize = (int)dispatch->wave_size;
     worker->fiber = &worker->thread;
+    worker->has_hooks = dispatch->is_debugged || nfp_has_asan() || nfp_has_tsan();
     if (nfp_has_tsan())
         worker->thread.tsan_thread = __tsan_get_current_fiber();
     /* To ThreadSanitizer, taking the pool's lock later would order one lane after another. */

@@ -91,7 +91,8 @@ static unsigned append_lines(char *text, size_t size, unsigned places, char *out
     for (const char *function = strtok_r(output, "\n", &rest); function;
          function = strtok_r(NULL, "\n", &rest)) {
         char *line = strtok_r(NULL, "\n", &rest);
-        if (!line || strstr(function, "nfp_lanes_of_"))
+        /* addr2line names the lane loop for all that Clang has inlined into it. */
+        if (!line || (places > 0 && strstr(function, "nfp_lanes_of_")))
             continue;
         char *note = strstr(line, " (discriminator");
         if (note)

@@ -7,17 +7,26 @@
  * any other frame, the location is the thread's own variable. */
 #include <narrowfp/simt.h>
 
-/* GNU as for AArch64 cannot put a thread-local offset in data, so there the runtime's own list of
- * workers would be needed; kernels built by GCC still describe all but threadIdx. */
-#if defined(__x86_64__)
-
 #define MARK "0x656e616c2d70666e" /* "nfp-lane" */
-#define BREG_MARK "0x7b"          /* r11 */
-#define BREG_POSITION "0x7a"      /* r10 */
 
 /* clang-format off */
+#if defined(__x86_64__)
+#define BREG_MARK "0x7b"     /* r11 */
+#define BREG_POSITION "0x7a" /* r10 */
 /* DW_OP_const8u OFFSET, DW_OP_form_tls_address */
 #define THREAD_LOCAL(symbol) ".byte 0x0e\n.quad " #symbol "@dtpoff\n.byte 0x9b\n"
+
+#elif defined(__aarch64__)
+#define BREG_MARK "0x81"     /* x17 */
+#define BREG_POSITION "0x80" /* x16 */
+/* The assembler can put the offset only in an instruction, so the debugger takes it from one:
+ * DW_OP_addr, DW_OP_deref_size 4, shift right by 5, and with 0xFFFF, DW_OP_form_tls_address */
+#define THREAD_LOCAL(symbol)                                                                       \
+    ".pushsection .rodata\n.p2align 2\n5: movz x0, #:dtprel_g0:" #symbol "\n.popsection\n"         \
+    ".byte 0x03\n.quad 5b\n.byte 0x94, 4, 0x35, 0x25, 0x0a, 0xff, 0xff, 0x1a, 0x9b\n"
+#endif
+
+#ifdef THREAD_LOCAL
 #define VARIABLE(name, type, location)                                                             \
     ".byte 5\n.asciz \"" #name "\"\n.long " type " - .Lunit\n.byte 2f - 1f\n1:\n" location "2:\n"
 #define MEMBER(name, offset) ".byte 4\n.asciz \"" #name "\"\n.long .Lunsigned - .Lunit\n.byte " #offset "\n"

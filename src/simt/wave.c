@@ -1,5 +1,5 @@
 /* Operations among the lanes of a wave. */
-#include "simt/runtime.h"
+#include "simt/schedule.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -24,21 +24,41 @@ static __attribute__((noinline)) uint64_t exchange_alone(nfp_wave_combine *combi
     return 1;
 }
 
-uint64_t nfp_wave_exchange(nfp_wave_combine *combine, void *slot, uint64_t mask, nfp_site site)
+static inline bool is_surely_same(const nfp_lane *a, const nfp_lane *b)
 {
-    nfp_worker *worker = nfp_self;
-    if (!worker)
-        return exchange_alone(combine, slot);
-    nfp_lane *lane = nfp_running_lane(worker);
+    return a->combine == b->combine && a->mask == b->mask &&
+           (a->mask != NFP_ACTIVE_LANES ||
+            (a->site.line == b->site.line && a->site.file == b->site.file &&
+             !a->site.is_unoptimized));
+}
+
+static inline __attribute__((always_inline)) void exchange(nfp_worker *worker, nfp_lane *lane,
+                                                           nfp_wave_combine *combine, void *slot,
+                                                           uint64_t mask, nfp_site site)
+{
     if (mask != NFP_ACTIVE_LANES && !(mask & nfp_bit(lane->in_wave)))
         fail_mask(mask, site);
     lane->site = site;
     lane->combine = combine;
     lane->mask = mask;
     lane->frame = __builtin_frame_address(0);
-    worker->wave->slots[lane->in_wave] = slot;
-    worker->wave->exchanging |= nfp_bit(lane->in_wave);
+    nfp_wave *wave = worker->wave;
+    wave->slots[lane->in_wave] = slot;
+    if (!wave->exchanging)
+        wave->requests_differ = false;
+    else if (!is_surely_same(lane, &wave->lanes[__builtin_ctzll(wave->exchanging)]))
+        wave->requests_differ = true;
+    wave->exchanging |= nfp_bit(lane->in_wave);
     nfp_park(worker);
+}
+
+uint64_t nfp_wave_exchange(nfp_wave_combine *combine, void *slot, uint64_t mask, nfp_site site)
+{
+    nfp_worker *worker = nfp_self;
+    if (!worker)
+        return exchange_alone(combine, slot);
+    nfp_lane *lane = nfp_running_lane(worker);
+    exchange(worker, lane, combine, slot, mask, site);
     return lane->mask;
 }
 
@@ -90,7 +110,7 @@ bool nfp_wave_serve(nfp_wave *wave)
     uint64_t unmasked = 0;
     for (uint64_t left = wave->exchanging; left;) {
         const uint64_t mask = wave->lanes[__builtin_ctzll(left)].mask;
-        const uint64_t lanes = same_request(wave, left);
+        const uint64_t lanes = wave->requests_differ ? same_request(wave, left) : left;
         left &= ~lanes;
         if (mask == NFP_ACTIVE_LANES)
             unmasked |= lanes;
@@ -100,18 +120,13 @@ bool nfp_wave_serve(nfp_wave *wave)
     /* Lanes that were just served may yet join the others. */
     if (!wave->ready && unmasked &&
         (!wave->yielded || ++wave->passes_yielded > PASSES_TO_WAIT_FOR_YIELDED))
-        serve(wave, nfp_wave_first_to_serve(wave, unmasked));
+        serve(wave, wave->requests_differ ? nfp_wave_first_to_serve(wave, unmasked) : unmasked);
     return wave->ready != 0;
 }
 
 /* ---- The common operations */
 
-typedef struct operand {
-    uint64_t value, result;
-    unsigned source;
-} operand;
-
-static operand *operand_of(void *const *slots, uint64_t lane)
+static nfp_operand *operand_of(void *const *slots, uint64_t lane)
 {
     return slots[lane];
 }
@@ -119,8 +134,8 @@ static operand *operand_of(void *const *slots, uint64_t lane)
 static void combine_shuffle(void *const slots[NFP_MAX_WAVE_LANES], uint64_t lanes)
 {
     NFP_FOR_EACH_LANE (lane, lanes) {
-        operand *own = operand_of(slots, lane);
-        own->result = lanes & nfp_bit(own->source) ? operand_of(slots, own->source)->value : 0;
+        nfp_operand *own = operand_of(slots, lane);
+        own->result = lanes & nfp_bit(own->result) ? operand_of(slots, own->result)->value : 0;
     }
 }
 
@@ -153,11 +168,26 @@ static void combine_match(void *const slots[NFP_MAX_WAVE_LANES], uint64_t lanes)
     }
 }
 
+static inline __attribute__((always_inline)) uint64_t
+operate(nfp_wave_combine *combine, nfp_operand operand, uint64_t mask, nfp_site site)
+{
+    nfp_worker *worker = nfp_self;
+    if (!worker) {
+        nfp_operand alone = operand;
+        exchange_alone(combine, &alone);
+        return alone.result;
+    }
+    nfp_lane *lane = nfp_running_lane(worker);
+    nfp_operand *slot = &worker->wave->operands[lane->in_wave];
+    *slot = operand;
+    exchange(worker, lane, combine, slot, mask, site);
+    return slot->result;
+}
+
 uint64_t nfp_wave_shuffle_at(uint64_t value, unsigned source, uint64_t mask, nfp_site site)
 {
-    operand own = {.value = value, .source = source & (unsigned)(warpSize - 1)};
-    nfp_wave_exchange(combine_shuffle, &own, mask, site);
-    return own.result;
+    const nfp_operand operand = {value, source & (unsigned)(warpSize - 1)};
+    return operate(combine_shuffle, operand, mask, site);
 }
 
 double nfp_wave_shuffle_real_at(double value, unsigned source, uint64_t mask, nfp_site site)
@@ -171,14 +201,10 @@ double nfp_wave_shuffle_real_at(double value, unsigned source, uint64_t mask, nf
 
 uint64_t nfp_wave_ballot_at(bool vote, uint64_t mask, nfp_site site)
 {
-    operand own = {.value = vote};
-    nfp_wave_exchange(combine_ballot, &own, mask, site);
-    return own.result;
+    return operate(combine_ballot, (nfp_operand){.value = vote}, mask, site);
 }
 
 uint64_t nfp_wave_match_at(uint64_t value, uint64_t mask, nfp_site site)
 {
-    operand own = {.value = value};
-    nfp_wave_exchange(combine_match, &own, mask, site);
-    return own.result;
+    return operate(combine_match, (nfp_operand){.value = value}, mask, site);
 }
