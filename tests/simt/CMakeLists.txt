@@ -8,3 +8,6 @@ foreach(level 0 2)
     narrowfp_c_test(simt_waves_O${level} waves_test.c LIBRARIES narrowfp-simt)
     target_compile_options(test_simt_waves_O${level} PRIVATE -O${level})
 endforeach()
+
+narrowfp_python_test(simt_programs test_simt_programs.py LABEL plain)
+narrowfp_python_test(simt_other_targets test_simt_other_targets.py LABEL peers)
