@@ -6,7 +6,7 @@
 
 static int twice(int number)
 {
-    nfp_barrier(); /* helper's barrier */
+    nfp_barrier(); /* helper barrier */
     return 2 * number;
 }
 
@@ -26,14 +26,14 @@ NFP_KERNEL(plain, (int *, out), (int *, forbidden))
 {
     const int flat = (int)nfp_lane_in_group();
     if (flat == 5 && blockIdx.x == 1)
-        *forbidden = 1; /* plain's crash */
-    out[flat] = flat;   /* plain's store */
+        *forbidden = 1; /* plain crash */
+    out[flat] = flat;   /* plain store */
 }
 
 NFP_KERNEL(crashing, (int *, forbidden))
 {
     const int mine = 7 * (int)threadIdx.x;
-    nfp_barrier(); /* crashing's barrier */
+    nfp_barrier(); /* crashing barrier */
     if (threadIdx.x == 3)
         *forbidden = mine; /* the crash */
 }

@@ -46,7 +46,7 @@ def is_listed(number: int, ranges: Sequence[range]) -> bool:
 
 def take_options(argument: str, known: Sequence[str]) -> tuple[set[str], str]:
     """Split the leading options from the rest, which is kept as it was typed."""
-    options = set()
+    options: set[str] = set()
     while argument.startswith("-"):
         word, rest = split_word(argument)
         if word == "--":

@@ -105,4 +105,4 @@ class Target(Protocol):
     def break_at(
         self, location: str, group: Dim3 | None, thread: Dim3 | None, condition: str
     ) -> None:
-        """Set a breakpoint for these positions, where None stands for any. `condition` may be ""."""
+        """Set a breakpoint for these positions; None stands for any. `condition` may be empty."""

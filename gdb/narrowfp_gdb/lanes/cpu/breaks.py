@@ -77,7 +77,7 @@ class PositionBreakpoints:
     def open_all(self) -> None:
         """At a stop, show them as the user left them."""
         for entry in self.gated:
-            # This takes effect, even if GDB then fails to set watchpoints in a process that is gone.
+            # It takes effect, even if GDB then fails to set watchpoints in a process that is gone.
             with contextlib.suppress(gdb.error):
                 self.set_shut(entry, is_shut=False)
 

@@ -72,7 +72,7 @@ class Runtime:
         return None
 
     def watch(self, positions: Sequence[tuple[Dim3 | None, Dim3 | None]]) -> None:
-        """Ask for an event whenever the running lane comes to, or leaves, a workgroup and thread."""
+        """Ask for an event whenever the running lane enters or leaves one of these positions."""
         data = b"".join(DIM3.pack(*(position or ANY)) for pair in positions for position in pair)
         if data:
             gdb.selected_inferior().write_memory(self.address("debug.watches"), data)

@@ -11,6 +11,7 @@ from . import frames, stepping
 from .breaks import PositionBreakpoints
 from .hooks import Hooks
 from .runtime import LIBRARY, Runtime, Worker, read_text
+from .stand_in import StandIn
 
 SKIPPED_SOURCES = ("hip/*.h", "hip/detail/*.h", "src/simt/*", "hip/runtime/*.c")
 
@@ -34,9 +35,10 @@ class RuntimeEvent(gdb.Breakpoint):
 class CpuTarget:
     def __init__(self, *, sets_variables: bool) -> None:
         self.sets_variables = sets_variables
-        self.runtimes: dict[gdb.Progspace, Runtime] = {}
+        self.runtimes: dict[gdb.Progspace | None, Runtime] = {}
         self.breakpoints = PositionBreakpoints(self.selected)
         self.redirector = frames.Redirector()
+        self.stand_in = StandIn()
         self.stepper: stepping.Stepper | None = None
         self.event: RuntimeEvent | None = None
         self.chosen: tuple[Worker, Lane] | None = None  # if it is not the running lane
@@ -49,7 +51,7 @@ class CpuTarget:
         gdb.events.stop.connect(self.on_stop)
         gdb.events.exited.connect(self.on_exit)
         gdb.events.inferior_call.connect(self.on_call)
-        gdb.events.before_prompt.connect(self.refresh)
+        gdb.events.before_prompt.connect(lambda *_: self.refresh())
         for objfile in gdb.objfiles():
             self.adopt(objfile)
         self.refresh()
@@ -127,8 +129,13 @@ class CpuTarget:
         self.redirector.redirect(None)
 
     def adopt(self, objfile: gdb.Objfile) -> None:
-        if LIBRARY not in (objfile.filename or "") or objfile.owner is not None:
+        if self.stand_in.is_loading or objfile.owner is not None:
             return
+        if objfile.filename == objfile.progspace.filename and gdb.selected_thread() is None:
+            self.stand_in.load()
+        if LIBRARY not in (objfile.filename or ""):
+            return
+        self.stand_in.give_way()
         self.runtimes[objfile.progspace] = Runtime()
         objfile.frame_filters[frames.Hider.name] = frames.Hider(self.redirector)
         gdb.unwinder.register_unwinder(objfile, self.redirector, replace=True)
@@ -227,7 +234,7 @@ class CpuTarget:
         self.arm()
         lane = self.selected()
         self.describe(lane)
-        hit = event.breakpoints if isinstance(event, gdb.BreakpointEvent) else []
+        hit = list(event.breakpoints) if isinstance(event, gdb.BreakpointEvent) else []
         if self.stepper and self.stepper.takes_stop(hit):
             return
         if lane is None:
