@@ -1,0 +1,8 @@
+find_package(OpenCL QUIET)
+if(OpenCL_FOUND)
+    add_library(bench_opencl MODULE opencl.c)
+    target_link_libraries(bench_opencl PRIVATE OpenCL::OpenCL narrowfp_internal)
+    set_target_properties(bench_opencl PROPERTIES LIBRARY_OUTPUT_DIRECTORY .)
+else()
+    narrowfp_leave_out("the runtime's benchmark against PoCL" ocl-icd-opencl-dev)
+endif()
