@@ -80,9 +80,9 @@ static const struct {
     const char *x_values;
     source_language language;
 } languages[] = {
-    {"*.@(hip|cu|cpp|cc|cxx|c++|C)", "@(hip|cu|cuda|c++)", {"c++", "ii", true}},
-    {"*.c", "c", {"c", "i", false}},
-    {"*.S", "assembler-with-cpp", {"assembler-with-cpp", "s", false}},
+    {"*.@(hip|cu|cpp|cc|cxx|c++|C)", "@(hip|cu|cuda|c++)", {"c++", "c++-cpp-output", true}},
+    {"*.c", "c", {"c", "cpp-output", false}},
+    {"*.S", "assembler-with-cpp", {"assembler-with-cpp", "assembler", false}},
 };
 
 static bool matches(const char *pattern, const char *word)
@@ -115,8 +115,10 @@ static const source_language *find_language(const char *path, const char *chosen
 
 static void add_file(build_request *request, const char *path, const char *chosen_language)
 {
-    const source_file file = {path, find_language(path, chosen_language), request->inputs.count};
-    if (file.language) {
+    const source_language *language = find_language(path, chosen_language);
+    add_word(&request->inputs, text_of("-x%s", language ? language->preprocessed : "none"));
+    const source_file file = {path, language, request->inputs.count};
+    if (language) {
         request->sources = make_room(request->sources, request->source_count, sizeof file);
         request->sources[request->source_count++] = file;
     }

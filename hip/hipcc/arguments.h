@@ -6,14 +6,14 @@
 
 typedef struct source_language {
     const char *name;         /* For the compiler's -x. */
-    const char *preprocessed; /* The suffix by which the compiler knows preprocessed text. */
+    const char *preprocessed; /* The same, for the preprocessor's output. */
     bool is_hip;
 } source_language;
 
 typedef struct source_file {
     const char *path;
     const source_language *language;
-    size_t position; /* In `inputs`. */
+    size_t position; /* In `inputs`, where each file follows a -x of its own. */
 } source_file;
 
 /* What an option says about the build. */

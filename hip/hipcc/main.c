@@ -105,11 +105,10 @@ static void rewrite_file(const char *path, bool is_optimized)
     free(source);
 }
 
-/* Returns the file to compile in place of `source`. Its stem is the same, for `-c` with no `-o`. */
+/* Returns the file to compile in place of `source`. Its name is the same, for `-c` with no `-o`. */
 static const char *translate(const build_request *request, const source_file *source)
 {
-    const char *name = with_suffix(file_name(source->path), source->language->preprocessed);
-    const char *path = text_of("%s/%s", scratch_folder(), name);
+    const char *path = text_of("%s/%s", scratch_folder(), file_name(source->path));
     word_list command = preprocess_command(request, source);
     ADD_WORDS(&command, "-o", path);
     if (request->traits & WRITES_DEPENDENCIES)

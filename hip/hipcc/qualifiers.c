@@ -65,6 +65,8 @@ static void rewrite_shared(token *shared)
 static void rewrite_launch_bounds(token *keyword)
 {
     token *body = step_over(keyword + 1);
+    if (body->kind == TOKEN_EDGE)
+        return;
     const char *bounds = spelling(keyword + 1, body - 1);
     drop(keyword, body - 1);
     while (body->kind != TOKEN_EDGE && !token_in(body, "{;"))

@@ -5,9 +5,6 @@
 #include <hip/hip_runtime_api.h>
 #include <narrowfp/simt.h>
 
-/** A last parameter that takes the file and line of the call. */
-#define NFP_HIP_CALLER nfp_site site = NFP_SITE(__builtin_FILE(), __builtin_LINE())
-
 typedef struct nfp_hip_dispatch {
     const char *name; /**< NULL if the kernel is a null pointer. */
     dim3 grid, block;

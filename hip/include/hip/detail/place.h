@@ -6,7 +6,17 @@
 
 #include <hip/detail/hooks.h>
 
+/* A last parameter that takes the file and line of the call. */
+#define NFP_HIP_CALLER nfp_site site = narrowfp::hip::caller(NFP_UNOPTIMIZED)
+
 namespace narrowfp::hip {
+
+/* g++ gives the line of the call only for a built-in that is a whole default argument. */
+inline nfp_site caller(bool is_unoptimized, const char *file = __builtin_FILE(),
+                       int line = __builtin_LINE())
+{
+    return {file, uint32_t(line), is_unoptimized};
+}
 
 /* Lives as long as a call that leads to such an operation. */
 class place {

@@ -96,15 +96,15 @@ struct symbol {
 
 } // namespace narrowfp::hip
 
-inline hipError_t hipMemcpyToSymbolAsync(narrowfp::hip::symbol to, const void *from, size_t size,
-                                         size_t offset, hipMemcpyKind kind,
+inline hipError_t hipMemcpyToSymbolAsync(const narrowfp::hip::symbol &to, const void *from,
+                                         size_t size, size_t offset, hipMemcpyKind kind,
                                          hipStream_t stream = nullptr)
 {
     const hipError_t error = to.check(offset, size);
     return error ? error : hipMemcpyAsync(to.start + offset, from, size, kind, stream);
 }
 
-inline hipError_t hipMemcpyFromSymbolAsync(void *to, narrowfp::hip::symbol from, size_t size,
+inline hipError_t hipMemcpyFromSymbolAsync(void *to, const narrowfp::hip::symbol &from, size_t size,
                                            size_t offset, hipMemcpyKind kind,
                                            hipStream_t stream = nullptr)
 {
@@ -112,19 +112,19 @@ inline hipError_t hipMemcpyFromSymbolAsync(void *to, narrowfp::hip::symbol from,
     return error ? error : hipMemcpyAsync(to, from.start + offset, size, kind, stream);
 }
 
-inline hipError_t hipMemcpyToSymbol(narrowfp::hip::symbol to, const void *from, size_t size,
+inline hipError_t hipMemcpyToSymbol(const narrowfp::hip::symbol &to, const void *from, size_t size,
                                     size_t offset = 0, hipMemcpyKind kind = hipMemcpyHostToDevice)
 {
     return hipMemcpyToSymbolAsync(to, from, size, offset, kind);
 }
 
-inline hipError_t hipMemcpyFromSymbol(void *to, narrowfp::hip::symbol from, size_t size,
+inline hipError_t hipMemcpyFromSymbol(void *to, const narrowfp::hip::symbol &from, size_t size,
                                       size_t offset = 0, hipMemcpyKind kind = hipMemcpyDeviceToHost)
 {
     return hipMemcpyFromSymbolAsync(to, from, size, offset, kind);
 }
 
-inline hipError_t hipGetSymbolAddress(void **address, narrowfp::hip::symbol variable)
+inline hipError_t hipGetSymbolAddress(void **address, const narrowfp::hip::symbol &variable)
 {
     if (!address)
         return nfp_hip_result(hipErrorInvalidValue);
@@ -132,7 +132,7 @@ inline hipError_t hipGetSymbolAddress(void **address, narrowfp::hip::symbol vari
     return variable.check(0, 0);
 }
 
-inline hipError_t hipGetSymbolSize(size_t *size, narrowfp::hip::symbol variable)
+inline hipError_t hipGetSymbolSize(size_t *size, const narrowfp::hip::symbol &variable)
 {
     if (!size)
         return nfp_hip_result(hipErrorInvalidValue);
