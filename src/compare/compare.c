@@ -2,47 +2,17 @@
  * mismatch, and only then at everything. */
 #include "base/error.h"
 #include "base/float_mode.h"
+#include "base/random.h"
 #include "base/sizes.h"
 #include "block/quantizer.h"
+#include "compare/conversions.h"
+#include "compare/diagnose.h"
 #include "compare/judge.h"
-#include "compare/survey.h"
 
 #include <stdlib.h>
 
-/* The conversions of EXPECTED, any one of which ACTUAL may equal. */
-typedef struct conversions {
-    size_t count;
-    nfp_options items[4];
-} conversions;
-
-static nfp_status list_conversions(conversions *list, const nfp_pair *pair, nfp_error *error)
-{
-    static const nfp_scale_rule rules[] = {NFP_SCALE_FLOOR, NFP_SCALE_RCEIL, NFP_SCALE_EVEN,
-                                           NFP_SCALE_CEIL};
-    const nfp_options *given = &pair->options.rounding;
-    const nfp_view *view = &pair->actual.view;
-    *list = (conversions){1, {*given, *given, *given, *given}};
-    if (!nfp_pair_converts(pair))
-        return NFP_OK;
-
-    if (view->format->scale == NFP_E8M0 && !given->scale_rule && !given->like)
-        for (list->count = 0; list->count < NFP_COUNT_OF(rules); list->count++)
-            list->items[list->count].scale_rule = rules[list->count];
-    if (view->format->scale == NFP_E4M3 && view->global_divides && !given->like)
-        list->items[list->count++].like = NFP_LIKE_COMPRESSED_TENSORS; /* Whose way that is. */
-
-    if (!nfp_has_global_scale(view->format) || given->global_scale != 0)
-        return NFP_OK;
-    double largest;
-    NFP_TRY(nfp_pair_largest(&largest, pair, error));
-    for (nfp_options *each = list->items; each < list->items + list->count; each++)
-        NFP_TRY(nfp_global_scale(&each->global_scale, view->format->format,
-                                 pair->expected.view.format->format, largest, each, error));
-    return NFP_OK;
-}
-
 /* Leaves `pair` with the conversion that has the fewest mismatches in a few tiles. */
-static nfp_status choose_closest(nfp_pair *pair, const conversions *list, nfp_error *error)
+static nfp_status choose_closest(nfp_pair *pair, const nfp_conversions *list, nfp_error *error)
 {
     enum { TILES = 8 };
     const nfp_tiling *tiles = &pair->tiles;
@@ -81,20 +51,31 @@ static nfp_status find_verdict(nfp_comparison *result, nfp_pair *pair, nfp_error
     if (result->match)
         return NFP_OK;
 
-    conversions list;
-    NFP_TRY(list_conversions(&list, pair, error));
+    double largest = 0;
+    if (nfp_pair_converts(pair) && nfp_has_global_scale(pair->actual.view.format))
+        NFP_TRY(nfp_pair_largest(&largest, pair, error));
+    nfp_conversions list;
+    NFP_TRY(nfp_conversions_list(&list, pair, &result->actual, largest, error));
+
+    /* Several rules may give the same values. One that gives the same scales too is the one. */
+    nfp_options fitting = {0};
     for (size_t i = 0; i < list.count; i++) {
         nfp_figures runs[NFP_MAX_RUNS] = {0};
+        bool fits;
         pair->options.rounding = list.items[i];
-        NFP_TRY(nfp_pair_pass(&result->match, pair, nfp_tile_matches, runs, sizeof *runs, error));
-        if (result->match) {
-            for (unsigned run = 1; run < nfp_pair_runs(pair); run++)
-                nfp_figures_add(&runs[0], &runs[run]);
+        NFP_TRY(nfp_pair_pass(&fits, pair, nfp_tile_matches, runs, sizeof *runs, error));
+        for (unsigned run = 1; run < nfp_pair_runs(pair); run++)
+            nfp_figures_add(&runs[0], &runs[run]);
+        if (fits && !(result->match && runs[0].rescaled)) {
+            result->match = true;
+            fitting = list.items[i];
             record_figures(result, &runs[0]);
-            return NFP_OK;
         }
+        if (fits && (!runs[0].rescaled || nfp_pair_has_tolerance(pair)))
+            break;
     }
-    return choose_closest(pair, &list, error);
+    pair->options.rounding = fitting;
+    return result->match ? NFP_OK : choose_closest(pair, &list, error);
 }
 
 static nfp_status check_tolerance(nfp_comparison *result, const nfp_pair *pair, nfp_error *error)
@@ -110,19 +91,56 @@ static nfp_status check_tolerance(nfp_comparison *result, const nfp_pair *pair, 
     return NFP_OK;
 }
 
-static nfp_status look_closer(nfp_comparison *result, const nfp_pair *pair, nfp_error *error)
+static nfp_compare_details *add_details(nfp_comparison *result)
 {
     nfp_compare_details *details = calloc(1, sizeof *details);
     result->details = details;
+    return details;
+}
+
+static nfp_status look_closer(nfp_comparison *result, nfp_pair *pair, nfp_error *error)
+{
+    nfp_compare_details *details = add_details(result);
     if (!details)
         return nfp_fail_memory(error);
-    nfp_picks sample = {0};
-    if (result->same_shape && result->elements > 0) {
+    /* A fault can disguise the scale rule. Once it is known, the mismatches are counted afresh. */
+    for (int look = 0; look < 2 && result->elements > 0; look++) {
+        free((void *)details->map.mismatches);
+        *details = (nfp_compare_details){0};
         nfp_figures figures;
+        nfp_picks sample;
         NFP_TRY(nfp_survey(details, &figures, &sample, pair, error));
         record_figures(result, &figures);
+        nfp_scale_rule rule = pair->options.rounding.scale_rule;
+        if (figures.mismatches > 0)
+            NFP_TRY(nfp_diagnose(details, &rule, pair, &sample, error));
+        if (look > 0 || rule == pair->options.rounding.scale_rule)
+            break;
+        pair->options.rounding.scale_rule = rule;
     }
     return NFP_OK;
+}
+
+static nfp_status explain_shapes(nfp_comparison *result, nfp_pair *pair, nfp_error *error)
+{
+    result->mismatches = nfp_max(result->elements, pair->expected.view.size.elements);
+    result->largest_error = result->bias = result->sqnr = NAN;
+    nfp_compare_details *details = add_details(result);
+    if (!details)
+        return nfp_fail_memory(error);
+
+    nfp_tensor turned = result->actual;
+    if (turned.rank < 2 || result->elements == 0)
+        return NFP_OK;
+    turned.shape[turned.rank - 2] = pair->actual.view.columns;
+    turned.shape[turned.rank - 1] = pair->actual.view.matrix_rows;
+    if (!nfp_same_shape(&turned, &result->expected))
+        return NFP_OK;
+    nfp_picks sample = {.count = NFP_MAX_PICKS};
+    for (size_t i = 0; i < sample.count; i++)
+        sample.indexes[i] = nfp_random64(0, i) % result->elements;
+    pair->bound = (nfp_input){0};
+    return nfp_diagnose(details, &(nfp_scale_rule){0}, pair, &sample, error);
 }
 
 static nfp_status compare(nfp_comparison *result, nfp_pair *pair, nfp_error *error)
@@ -133,11 +151,8 @@ static nfp_status compare(nfp_comparison *result, nfp_pair *pair, nfp_error *err
     result->expected.data = result->expected.scales = NULL;
     result->elements = pair->actual.view.size.elements;
     result->same_shape = nfp_same_shape(&result->actual, &result->expected);
-    if (!result->same_shape) {
-        result->mismatches = nfp_max(result->elements, pair->expected.view.size.elements);
-        result->largest_error = result->bias = result->sqnr = NAN;
-        return look_closer(result, pair, error);
-    }
+    if (!result->same_shape)
+        return explain_shapes(result, pair, error);
 
     NFP_TRY(find_verdict(result, pair, error));
     if (!result->match || pair->options.thorough)

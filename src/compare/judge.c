@@ -72,17 +72,21 @@ nfp_pieces nfp_read_pieces(nfp_scratch *scratch, const nfp_pair *pair, nfp_windo
 
 /* ---- Judging every element ---- */
 
+static bool same_scales(const nfp_tensor *a, const nfp_tensor *b)
+{
+    return nfp_same_encoding(a, b) &&
+           memcmp(a->scales, b->scales, nfp_piece_view(a).size.scale_bytes) == 0;
+}
+
 /* Steps are measured under the finer of the two scales, so that a wrong one hides nothing. */
 static double *step_scales(nfp_scratch *scratch, const nfp_pieces *pieces)
 {
     const double finest = 0x1p-400; /* For a scale of 0 or NaN, which has no steps. */
     const nfp_tensor *actual = &pieces->actual;
     const nfp_tensor *reference = &pieces->reference;
-    const bool same =
-        nfp_same_encoding(actual, reference) &&
-        memcmp(actual->scales, reference->scales, nfp_piece_view(actual).size.scale_bytes) == 0;
     double *scales = nfp_piece_scales(scratch, actual);
-    const double *others = same ? scales : nfp_piece_scales(scratch, reference);
+    const double *others =
+        same_scales(actual, reference) ? scales : nfp_piece_scales(scratch, reference);
     for (size_t i = 0, count = nfp_piece_count(actual); i < count; i++) {
         const double finer = fabs(scales[i]) < fabs(others[i]) ? fabs(scales[i]) : fabs(others[i]);
         scales[i] = finer > finest ? finer : finest;
@@ -148,6 +152,7 @@ nfp_docket nfp_judge(nfp_figures *figures, nfp_scratch *scratch, const nfp_pair 
     docket.ulps = nfp_scratch_take(scratch, docket.count * sizeof *docket.ulps);
 
     pair->loops->judge(figures, &docket, &pair->ruler, &pair->options);
+    figures->rescaled = docket.scale && !same_scales(&pieces->actual, &pieces->reference);
     if (!identical && (pair->options.bits || has_wide_integers(&pair->actual.view)))
         judge_codes(figures, &docket, pair, pieces);
     return docket;
@@ -155,6 +160,7 @@ nfp_docket nfp_judge(nfp_figures *figures, nfp_scratch *scratch, const nfp_pair 
 
 void nfp_figures_add(nfp_figures *total, const nfp_figures *part)
 {
+    total->rescaled |= part->rescaled;
     total->finite += part->finite;
     total->mismatches += part->mismatches;
     total->error_sum += part->error_sum;

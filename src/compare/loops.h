@@ -16,6 +16,7 @@ typedef struct nfp_figures {
     double signal; /* And of the expected values'. */
     double largest_error;
     double largest_relative_error;
+    bool rescaled; /* Some scale is not the reference's. */
 } nfp_figures;
 
 /* Counts the steps of a format between doubles. A double's bits count its own steps, and the

@@ -69,6 +69,7 @@ nfp_status nfp_pair_init(nfp_pair *pair, const nfp_operand *actual, const nfp_op
     NFP_TRY(check_options(options, error));
     *pair = (nfp_pair){.options = *options, .loops = loops_for(isa), .threads = 1};
     pair->options.rounding.threads = 1;
+    pair->given = pair->options.rounding;
     NFP_TRY(nfp_locate(error, nfp_input_init(&pair->actual, actual, error), "actual"));
     NFP_TRY(nfp_locate(error, nfp_input_init(&pair->expected, expected, error), "expected"));
     if (bound) {
@@ -221,8 +222,11 @@ static bool raise_largest(void *state, const nfp_pair *pair, nfp_scratch *scratc
 
 nfp_status nfp_pair_largest(double *largest, const nfp_pair *pair, nfp_error *error)
 {
+    nfp_pair alone = {
+        .actual = pair->expected, .expected = pair->expected, .threads = pair->threads};
+    alone.tiles = nfp_pair_tiling(&alone, READ_TILE_ELEMENTS, READ_TILE_ELEMENTS);
     double runs[NFP_MAX_RUNS] = {0};
-    NFP_TRY(nfp_pair_pass(NULL, pair, raise_largest, runs, sizeof *runs, error));
+    NFP_TRY(nfp_pair_pass(NULL, &alone, raise_largest, runs, sizeof *runs, error));
     *largest = 0;
     for (int run = 0; run < NFP_MAX_RUNS; run++)
         *largest = fmax(*largest, runs[run]);

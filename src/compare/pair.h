@@ -16,8 +16,9 @@ typedef struct nfp_tiling {
 
 typedef struct nfp_pair {
     nfp_input actual, expected;
-    nfp_input bound; /* All zeros if there is none. */
-    nfp_compare_options options;
+    nfp_input bound;             /* All zeros if there is none. */
+    nfp_compare_options options; /* Its `rounding` is the conversion in use, on one thread. */
+    nfp_options given;           /* And this is that member before anything was settled. */
     nfp_ruler ruler;
     const nfp_loops *loops;
     nfp_tiling tiles;

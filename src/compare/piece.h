@@ -63,7 +63,7 @@ const void *nfp_piece_floats(nfp_scratch *scratch, const nfp_tensor *piece);
 
 double *nfp_piece_values(nfp_scratch *scratch, const nfp_tensor *piece);
 
-/* The scale of each element of a piece that has blocks. */
+/* The scale of each element; 1 without blocks. */
 double *nfp_piece_scales(nfp_scratch *scratch, const nfp_tensor *piece);
 
 double nfp_piece_largest(nfp_scratch *scratch, const nfp_tensor *piece);
