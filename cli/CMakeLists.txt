@@ -1,5 +1,4 @@
-pkg_check_modules(jansson QUIET IMPORTED_TARGET jansson)
-if(NOT jansson_FOUND)
+if(NOT TARGET narrowfp-io)
     narrowfp_leave_out("the narrowfp program" libjansson-dev)
     return()
 endif()
@@ -8,6 +7,7 @@ add_executable(
     narrowfp_program
     main.c arguments.c values.c output.c codes.c
     formats.c encode.c decode.c fma.c
+    inputs.c inspect.c show.c compare.c verdicts.c
 )
 set_target_properties(narrowfp_program PROPERTIES OUTPUT_NAME narrowfp)
-target_link_libraries(narrowfp_program PRIVATE narrowfp PkgConfig::jansson m)
+target_link_libraries(narrowfp_program PRIVATE narrowfp-io PkgConfig::jansson Threads::Threads m)

@@ -27,7 +27,10 @@ typedef struct cli_command {
     X(formats)          \
     X(encode)           \
     X(decode)           \
-    X(fma)
+    X(fma)              \
+    X(inspect)          \
+    X(show)             \
+    X(compare)
 /* clang-format on */
 
 #define CLI_DECLARE_COMMAND(name) extern const cli_command cli_##name##_command;

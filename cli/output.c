@@ -102,6 +102,14 @@ cli_text cli_axes_text(const uint64_t *axes, uint32_t rank)
     return result;
 }
 
+cli_text cli_index_text(const nfp_tensor *tensor, uint64_t index)
+{
+    uint64_t position[NFP_MAX_RANK];
+    for (uint32_t axis = tensor->rank; axis-- > 0; index /= tensor->shape[axis])
+        position[axis] = index % tensor->shape[axis];
+    return cli_axes_text(position, tensor->rank);
+}
+
 cli_text cli_code_text(nfp_format format, uint64_t code)
 {
     cli_text result;

@@ -32,9 +32,15 @@ typedef struct cli_text {
     char text[22 * NFP_MAX_RANK + 8];
 } cli_text;
 
-cli_text cli_axes_text(const uint64_t *axes, uint32_t rank); /* "[128, 64]" */
-cli_text cli_code_text(nfp_format format, uint64_t code);    /* "0x7E" */
-cli_text cli_bytes_text(uint64_t bytes);                     /* "1.5 MiB" */
+cli_text cli_axes_text(const uint64_t *axes, uint32_t rank);       /* "[128, 64]" */
+cli_text cli_code_text(nfp_format format, uint64_t code);          /* "0x7E" */
+cli_text cli_bytes_text(uint64_t bytes);                           /* "1.5 MiB" */
+cli_text cli_index_text(const nfp_tensor *tensor, uint64_t index); /* "[3, 17]" */
+
+static inline const char *cli_plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
 
 /* ---- Tables ---- */
 

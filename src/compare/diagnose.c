@@ -171,7 +171,7 @@ static void name_cause(nfp_compare_details *details, const nfp_inquiry *inquiry,
         return;
     nfp_cause *cause = &details->causes[details->cause_count++];
     *cause = (nfp_cause){.id = suspect.fault->id, .remedy = suspect.fault->remedy};
-    suspect.fault->describe(cause, &(nfp_evidence){inquiry->pair, &found->theory, found->example},
+    suspect.fault->describe(cause, &(nfp_brief){inquiry->pair, &found->theory, found->example},
                             suspect.variant);
     const size_t length = strlen(cause->finding);
     if (found->approximate)

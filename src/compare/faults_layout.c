@@ -41,7 +41,7 @@ static void swap_neighbours(nfp_model *model, int variant)
         *nfp_view_data(&view, row, view.columns - 1) = 0;
 }
 
-static void describe_nibble_order(nfp_cause *cause, const nfp_evidence *evidence, int variant)
+static void describe_nibble_order(nfp_cause *cause, const nfp_brief *evidence, int variant)
 {
     (void)evidence;
     (void)variant;
@@ -96,7 +96,7 @@ static void split_codes(nfp_model *model, int variant)
         shuffle_rows(model, &model->codes, other_half, variant);
 }
 
-static void describe_split(nfp_cause *cause, const nfp_evidence *evidence, int variant)
+static void describe_split(nfp_cause *cause, const nfp_brief *evidence, int variant)
 {
     (void)evidence;
     NFP_FINDING(cause,
@@ -156,7 +156,7 @@ static void transpose(nfp_model *model, int variant)
                                           &(nfp_tensor){.format = format->format}, NULL);
 }
 
-static void describe_transposed(nfp_cause *cause, const nfp_evidence *evidence, int variant)
+static void describe_transposed(nfp_cause *cause, const nfp_brief *evidence, int variant)
 {
     const nfp_view *view = &evidence->pair->actual.view;
     if (view->matrix_rows == evidence->pair->expected.view.columns)
@@ -259,7 +259,7 @@ static double trace_scale(nfp_model *model, uint64_t row, uint64_t column, int v
                                          window.row * view->columns + window.column)
             .scale_code;
     const size_t used = model->scratch->used;
-    const nfp_tensor piece = nfp_piece_read(model->scratch, expected, window);
+    const nfp_tensor piece = nfp_piece_at(model->scratch, expected, window);
     const double largest = nfp_piece_largest(model->scratch, &piece);
     model->scratch->used = used;
     return largest;
@@ -305,7 +305,7 @@ static void mix_up_scales(nfp_model *model, int variant)
     model->codes.scales = scales;
 }
 
-static void describe_mixup(nfp_cause *cause, const nfp_evidence *evidence, int variant)
+static void describe_mixup(nfp_cause *cause, const nfp_brief *evidence, int variant)
 {
     (void)evidence;
     static const char *const orders[] = {

@@ -104,7 +104,7 @@ static void adopt_marked(nfp_model *model, int variant)
         model->values[i] = probe->baseline_misses[i] ? actual[i] : model->values[i];
 }
 
-static void describe_mode(nfp_cause *cause, const nfp_evidence *evidence, int variant)
+static void describe_mode(nfp_cause *cause, const nfp_brief *evidence, int variant)
 {
     const nfp_theory *theory = evidence->theory;
     const mode *found = mode_of(theory, variant);
@@ -180,7 +180,7 @@ static void round_scaled(nfp_model *model, int variant)
         nfp_model_round_under(model, &scaled, detours[variant].through);
 }
 
-static void describe_detour(nfp_cause *cause, const nfp_evidence *evidence, int variant)
+static void describe_detour(nfp_cause *cause, const nfp_brief *evidence, int variant)
 {
     const nfp_theory *theory = evidence->theory;
     const bool is_the_codes = variant == NFP_BY_WAY_OF_THE_CODES;
@@ -233,7 +233,7 @@ static void adopt_overflows(nfp_model *model, int variant)
     }
 }
 
-static void describe_overflow(nfp_cause *cause, const nfp_evidence *evidence, int variant)
+static void describe_overflow(nfp_cause *cause, const nfp_brief *evidence, int variant)
 {
     (void)variant;
     NFP_FINDING(cause, "values too large for %s %s",
@@ -283,7 +283,7 @@ static void flush(nfp_model *model, int variant)
             nfp_store_code(codes.data, i, codes.bits, 0);
 }
 
-static void describe_flush(nfp_cause *cause, const nfp_evidence *evidence, int variant)
+static void describe_flush(nfp_cause *cause, const nfp_brief *evidence, int variant)
 {
     NFP_FINDING(cause, "values that are subnormal in %s became zero",
                 nfp_format_name(flushed_format(evidence->theory, evidence->pair, variant)));

@@ -42,7 +42,7 @@ static void invert_block_scales(nfp_model *model, int variant)
         model->values[i] /= scales[i] * scales[i];
 }
 
-static void describe_reciprocal(nfp_cause *cause, const nfp_evidence *evidence, int variant)
+static void describe_reciprocal(nfp_cause *cause, const nfp_brief *evidence, int variant)
 {
     NFP_FINDING(cause, "%s of %s is the reciprocal of the right one",
                 variant == BLOCK_SCALES ? "each scale" : "the global scale",
@@ -204,7 +204,7 @@ static void scale_result(nfp_model *model, int variant)
         multiply(model, model->values);
 }
 
-static void describe_factor(nfp_cause *cause, const nfp_evidence *evidence, int variant)
+static void describe_factor(nfp_cause *cause, const nfp_brief *evidence, int variant)
 {
     (void)variant;
     const double factor = evidence->theory->factor;
@@ -339,7 +339,7 @@ static void adopt_regridded(nfp_model *model, int variant)
     }
 }
 
-static void describe_rule(nfp_cause *cause, const nfp_evidence *evidence, int variant)
+static void describe_rule(nfp_cause *cause, const nfp_brief *evidence, int variant)
 {
     const char *format = nfp_format_name(evidence->theory->codes.format);
     if (variant < UNDER_ITS_OWN_SCALES)

@@ -71,7 +71,7 @@ static void adopt_fills(nfp_model *model, int variant)
         adopt_runs(model, (line){column, window.columns, window.rows, 1, false});
 }
 
-static void describe_unwritten(nfp_cause *cause, const nfp_evidence *evidence, int variant)
+static void describe_unwritten(nfp_cause *cause, const nfp_brief *evidence, int variant)
 {
     (void)variant;
     char fill[NFP_EXACT_TEXT_SIZE];

@@ -44,7 +44,7 @@ static void read_probe(nfp_probe *probe, nfp_scratch *kept, const nfp_pair *pair
         *pieces = nfp_read_pieces(kept, pair, window);
     } else { /* Nothing is expected at these positions. */
         pieces->window = window;
-        pieces->actual = nfp_piece_read(kept, &pair->actual, window);
+        pieces->actual = nfp_piece_at(kept, &pair->actual, window);
         pieces->expected =
             nfp_piece_like(kept, &(nfp_tensor){.format = NFP_F32}, window.rows, window.columns);
         memset(pieces->expected.data, 0, count * sizeof(float));

@@ -15,7 +15,7 @@ static double largest_in_row(nfp_scratch *scratch, const nfp_pair *pair, uint64_
     double largest = 0;
     for (uint64_t column = 0; column < tiles->columns; column += tiles->width) {
         const nfp_window window = {row, 1, column, nfp_min(tiles->width, tiles->columns - column)};
-        const nfp_tensor piece = nfp_piece_read(scratch, &pair->expected, window);
+        const nfp_tensor piece = nfp_piece_at(scratch, &pair->expected, window);
         largest = fmax(largest, nfp_piece_largest(scratch, &piece));
         scratch->used = used;
     }
@@ -50,8 +50,8 @@ static void read_inputs(nfp_pieces *pieces, nfp_scratch *scratch, const nfp_pair
                         nfp_window window)
 {
     pieces->window = window;
-    pieces->actual = nfp_piece_read(scratch, &pair->actual, window);
-    pieces->expected = nfp_piece_read(scratch, &pair->expected, window);
+    pieces->actual = nfp_piece_at(scratch, &pair->actual, window);
+    pieces->expected = nfp_piece_at(scratch, &pair->expected, window);
 }
 
 static void make_reference(nfp_pieces *pieces, nfp_scratch *scratch, const nfp_pair *pair)
@@ -143,7 +143,7 @@ nfp_docket nfp_judge(nfp_figures *figures, nfp_scratch *scratch, const nfp_pair 
                        : identical              ? docket.actual
                                                 : nfp_piece_values(scratch, &pieces->reference);
     if (pair->bound.operand.tensor) {
-        const nfp_tensor bound = nfp_piece_read(scratch, &pair->bound, pieces->window);
+        const nfp_tensor bound = nfp_piece_at(scratch, &pair->bound, pieces->window);
         docket.bound = nfp_piece_values(scratch, &bound);
     }
     if (nfp_view_has_blocks(&pair->actual.view) && !identical)

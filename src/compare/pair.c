@@ -215,7 +215,7 @@ static bool raise_largest(void *state, const nfp_pair *pair, nfp_scratch *scratc
                           nfp_window window)
 {
     double *largest = state;
-    const nfp_tensor piece = nfp_piece_read(scratch, &pair->expected, window);
+    const nfp_tensor piece = nfp_piece_at(scratch, &pair->expected, window);
     *largest = fmax(*largest, nfp_piece_largest(scratch, &piece));
     return true;
 }

@@ -108,7 +108,7 @@ static void copy_scales(const nfp_tensor *piece, const nfp_view *view, nfp_windo
     }
 }
 
-nfp_tensor nfp_piece_read(nfp_scratch *scratch, const nfp_input *input, nfp_window window)
+nfp_tensor nfp_piece_at(nfp_scratch *scratch, const nfp_input *input, nfp_window window)
 {
     const nfp_operand *operand = &input->operand;
     const nfp_view *view = &input->view;
@@ -150,7 +150,7 @@ nfp_element nfp_input_element(nfp_scratch *scratch, const nfp_input *input, uint
     const uint64_t across = column % width;
     const nfp_window window = {row - down, down + 1, column - across, across + 1};
     const size_t used = scratch->used;
-    const nfp_tensor piece = nfp_piece_read(scratch, input, window);
+    const nfp_tensor piece = nfp_piece_at(scratch, input, window);
     const nfp_view piece_view = nfp_piece_view(&piece);
     scratch->used = used;
     return nfp_view_element(&piece_view, down, across);

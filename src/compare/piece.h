@@ -50,7 +50,7 @@ nfp_tensor nfp_piece_like(nfp_scratch *scratch, const nfp_tensor *like, uint64_t
                           uint64_t columns);
 
 /* The result may point into the input, so it is not to be written. */
-nfp_tensor nfp_piece_read(nfp_scratch *scratch, const nfp_input *input, nfp_window window);
+nfp_tensor nfp_piece_at(nfp_scratch *scratch, const nfp_input *input, nfp_window window);
 
 nfp_element nfp_input_element(nfp_scratch *scratch, const nfp_input *input, uint64_t index);
 

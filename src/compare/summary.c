@@ -46,7 +46,7 @@ static bool summarize_tile(void *state, const nfp_pair *pair, nfp_scratch *scrat
                            nfp_window window)
 {
     const nfp_format_info *format = pair->actual.view.format;
-    nfp_tensor piece = nfp_piece_read(scratch, &pair->actual, window);
+    nfp_tensor piece = nfp_piece_at(scratch, &pair->actual, window);
     const double *values = nfp_piece_values(scratch, &piece);
     piece.format = format->element;
     const double *codes =

@@ -79,11 +79,11 @@ typedef struct nfp_model {
 typedef void nfp_hook(nfp_model *model, int variant);
 
 /* What is known when a cause is put into words. */
-typedef struct nfp_evidence {
+typedef struct nfp_brief {
     const nfp_pair *pair;
     const nfp_theory *theory;
     double example; /* An element of ACTUAL that the fault accounts for. */
-} nfp_evidence;
+} nfp_brief;
 
 struct nfp_fault {
     const char *id;
@@ -94,7 +94,7 @@ struct nfp_fault {
     /* Whether a variant can apply to `theory`, which it may adjust. NULL if all always can. */
     bool (*prepare)(nfp_theory *theory, nfp_inquiry *inquiry, int variant);
     nfp_hook *on_source, *on_codes, *on_values;
-    void (*describe)(nfp_cause *cause, const nfp_evidence *evidence, int variant);
+    void (*describe)(nfp_cause *cause, const nfp_brief *evidence, int variant);
 };
 
 /* Each ends with NULL. Of faults that fit equally well, the earlier is named. */

@@ -11,6 +11,6 @@ narrowfp_library(
     arena.c source.c output.c array.c store.c region.c binding.c
     container.c safetensors.c
     convention.c record.c recognise.c join.c
-    folder.c file.c read.c writer.c save.c
+    folder.c file.c read.c compare_files.c writer.c save.c
 )
 target_link_libraries(narrowfp-io PUBLIC narrowfp PRIVATE PkgConfig::jansson)

@@ -1,0 +1,3 @@
+if(TARGET narrowfp_program)
+    narrowfp_python_test(cli test_calculator.py test_inspect.py test_show.py test_compare_command.py)
+endif()

@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from narrow_oracle import widen
+from numpy_tensors import BLOCKS, quantize, swizzled
+
+
+def sqnr(actual, expected):
+    return 10 * np.log10(np.sum(widen(expected) ** 2) / np.sum((widen(actual) - expected) ** 2))
+
+
+@pytest.mark.parametrize("shape", [(3, 130, 333), (2, 70001)])
+def test_a_file_is_read_right_in_every_format(ask, file_of, normal, shape):
+    x = normal(*shape) * 2 ** normal(*shape[:-1], 1)
+    tensors = {name: quantize(x, name) for name in ("bf16", "e2m1", *BLOCKS)}
+    for layout in ("nvidia", "amd"):
+        scales = swizzled(tensors["mxfp4"].scales, layout)
+        tensors[layout] = tensors["mxfp4"].but(scales=scales, record={"scale_layout": layout})
+    answer = ask("compare", file_of(tensors), file_of(dict.fromkeys(tensors, x)))
+    assert answer["match"]
+    for row in answer["tensors"]:
+        values = tensors[row["name"] if row["name"] not in ("nvidia", "amd") else "mxfp4"].values()
+        assert row["sqnr"] == pytest.approx(sqnr(values, x), abs=1e-3)
+        assert row["largest_error"] == pytest.approx(np.abs(values - x).max())
+    assert len(answer["tensors"]) == len(tensors)
+
+
+def test_figures_of_a_mismatch(ask, file_of, normal):
+    expected = normal(40, 50)
+    actual = expected.copy()
+    actual[3, 7] += 1
+    actual[20, 1] -= 4
+    (row,) = ask("compare", file_of(out=actual), file_of(ref=expected), status=1)["tensors"]
+    errors = widen(actual) - expected
+    assert (row["name"], row["mismatches"], row["causes"]) == ("out", 2, [])
+    assert row["first"]["index"] == [3, 7]
+    assert [element["index"] for element in row["worst"]] == [[20, 1], [3, 7]]
+    assert row["largest_error"] == -errors[20, 1]
+    assert row["largest_relative_error"] == np.abs(errors / expected).max()
+    assert row["bias"] == pytest.approx(errors.mean())
+    assert row["ulp_histogram"]["0"] == 1998
+
+
+def test_a_checkpoint_lists_the_worst_first(ask, narrowfp_cli, file_of, normal):
+    x = normal(8, 64)
+    slightly = x.copy()
+    slightly[0, 0] = 0
+    actual = file_of(a=x, b=slightly, c=2 * x, d=x, e=x[:4])
+    expected = file_of(a=x, b=x, c=x, e=x, f=x)
+    rows = ask("compare", actual, expected, status=1)["tensors"]
+    assert [row["name"] for row in rows] == ["d", "e", "f", "c", "b", "a"]
+    assert [row.get("problem") for row in rows[:3]] == ["only in ACTUAL", None, "only in EXPECTED"]
+    text = narrowfp_cli("compare", actual, expected, "--skip", "[def]", status=1).stdout
+    assert "MISMATCH  in 2 of 3 tensors" in text
+    assert "The worst is c:" in text
+    assert ask("compare", f"{actual}:a", expected)["match"]
+    assert ask("compare", f"{actual}:d", f"{expected}:f")["match"]
+    assert "no tensor" in narrowfp_cli("compare", actual, expected, "--only", "z", status=2).stderr
+
+
+def test_tolerances(ask, narrowfp_cli, file_of):
+    expected = np.array([1, 2, 0], np.float32)
+    files = (file_of(x=np.array([1, 2 + 2**-21, -0.0], np.float32)), file_of(x=expected))
+    for options, status in [
+        (["--ulps", 1], 1),
+        (["--ulps", 2], 0),
+        (["--rtol", 2**-22], 0),
+        (["--atol", 2**-22], 1),
+        (["--bound", file_of(d=np.array([0, 2**-21, 0]))], 0),
+        (["--bound", file_of(d=np.array([1, 2**-22, 1]))], 1),
+    ]:
+        assert not ask("compare", *files, *options, status=status)["tensors"][0]["zeros_would_pass"]
+    assert ask("compare", *files, "--bits", status=1)["tensors"][0]["mismatches"] == 2
+    assert "all zeros would pass" in narrowfp_cli("compare", *files, "--atol", 2).stdout
+    done = narrowfp_cli("compare", *files, "--bound", file_of(d=expected[:2]), status=2)
+    assert "bound's shape" in done.stderr
+
+
+def test_a_tensor_that_cannot_be_read_does_not_hide_the_rest(ask, file_of, normal):
+    x = normal(2, 32)
+    actual = file_of(a=quantize(x, "mxfp4").but(scales=None), b=x)
+    rows = ask("compare", actual, file_of(a=x, b=x), status=2)["tensors"]
+    assert [(row["name"], row["match"]) for row in rows] == [("a", False), ("b", True)]
