@@ -2,12 +2,18 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("NARROWFP_BUILD", ROOT / "build")).resolve()
 EXIT_SKIPPED = 77
+
+# `import narrowfp` gives the build's package, here and in the programs that tests start.
+sys.path.insert(0, str(BUILD / "python"))
+os.environ["PYTHONPATH"] = str(BUILD / "python")
 
 
 @pytest.fixture(scope="session")
@@ -18,7 +24,7 @@ def root():
 @pytest.fixture(scope="session")
 def build():
     """The build folder under test, with bin/, lib/, include/ and share/."""
-    return Path(os.environ.get("NARROWFP_BUILD", ROOT / "build")).resolve()
+    return BUILD
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@ GDB's Python has no packages, so this file imports the standard library alone.
 
 import ctypes
 import os
+from collections.abc import Callable
 from ctypes import (
     CFUNCTYPE,
     POINTER,
@@ -31,6 +32,7 @@ Status = IntEnum("Status", "OK ARGUMENT RANGE MEMORY SYSTEM CORRUPT UNSUPPORTED 
 Kind = IntEnum("Kind", "FLOAT INTEGER BLOCK", start=1)
 Class = IntEnum("Class", "ZERO SUBNORMAL NORMAL INFINITE NAN", start=0)
 Choice = IntEnum("Choice", "ROUNDING OVERFLOW SCALE_RULE PRODUCER SCALE_LAYOUT", start=0)
+Report = IntEnum("Report", "TEXT JSON", start=0)
 
 
 class Error(Structure):
@@ -123,6 +125,35 @@ class PrintOptions(Structure):
     )
 
 
+class CompareOptions(Structure):
+    _fields_ = (
+        ("rounding", Options),
+        ("ulps", c_uint64),
+        ("rtol", c_double),
+        ("atol", c_double),
+        ("bound", POINTER(Tensor)),
+        ("bits", c_bool),
+        ("thorough", c_bool),
+        ("reserved", c_uint64 * 16),
+    )
+
+
+class OpenOptions(Structure):
+    _fields_ = (
+        ("format", c_int),
+        ("rank", c_uint32),
+        ("shape", c_uint64 * MAX_RANK),
+        ("scale_layout", c_int),
+        ("reserved", c_uint64 * 8),
+    )
+
+
+class Entry(Structure):
+    """The first members of an nfp_entry, which the library owns."""
+
+    _fields_ = (("name", c_char_p), ("tensor", Tensor))
+
+
 TextWriter = CFUNCTYPE(c_int, c_void_p, c_void_p, c_size_t, c_void_p)
 ElementReader = CFUNCTYPE(c_int, c_void_p, POINTER(Element), c_uint64, c_void_p)
 
@@ -149,8 +180,19 @@ CORE: Signatures = {
     "convert": (Status, TENSOR, TENSOR, OPTIONS),
     "cast": (Status, c_void_p, c_int, c_void_p, c_int, c_size_t, OPTIONS),
     "print_through": (Status, TextWriter, ElementReader, c_void_p, TENSOR, POINTER(PrintOptions)),
+    "tensor_free": (None, TENSOR),
+    "compare": (Status, POINTER(c_void_p), TENSOR, TENSOR, POINTER(CompareOptions)),
+    "comparison_report": (Status, POINTER(c_void_p), c_void_p, c_int),
+    "comparison_free": (None, c_void_p),
 }
-FILES: Signatures = {"save": (Status, c_char_p, POINTER(c_char_p), TENSOR, c_size_t)}
+FILES: Signatures = {
+    "file_open": (Status, POINTER(c_void_p), c_char_p, POINTER(OpenOptions)),
+    "file_close": (None, c_void_p),
+    "file_count": (c_size_t, c_void_p),
+    "file_entry": (POINTER(Entry), c_void_p, c_size_t),
+    "entry_read": (Status, TENSOR, POINTER(Entry)),
+    "save": (Status, c_char_p, POINTER(c_char_p), TENSOR, c_size_t),
+}
 
 
 class CallError(Exception):
@@ -164,12 +206,19 @@ class CallError(Exception):
 class Library:
     """A shared library's functions, without their `nfp_` prefix: `library.decode(format, code)`.
 
-    One that can fail returns None or raises CallError. Each is looked up when it is first used.
+    One that can fail returns None or raises what `failure` makes of its error. Each is looked up
+    when it is first used, and runs without the GIL.
     """
 
-    def __init__(self, path: str | os.PathLike[str], signatures: Signatures = CORE) -> None:
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        signatures: Signatures = CORE,
+        failure: Callable[[Error], Exception] = CallError,
+    ) -> None:
         self._handle = ctypes.CDLL(os.fspath(path))
         self._signatures = signatures
+        self._failure = failure
 
     def __getattr__(self, name: str) -> Any:
         if name not in self._signatures:
@@ -182,7 +231,7 @@ class Library:
         def checked(*arguments: Any) -> None:
             error = Error()
             if function(*arguments, error) != Status.OK:
-                raise CallError(error)
+                raise self._failure(error)
 
         setattr(self, name, checked if result is Status else function)
         return getattr(self, name)

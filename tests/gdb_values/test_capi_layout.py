@@ -12,8 +12,11 @@ STRUCTS = {
     "TensorSize": "nfp_tensor_size",
     "Element": "nfp_element",
     "PrintOptions": "nfp_print_options",
+    "CompareOptions": "nfp_compare_options",
+    "OpenOptions": "nfp_open_options",
 }
-ENUM_PREFIXES = {"Status": "ERR", "Kind": "KIND", "Class": "CLASS", "Choice": "CHOICE"}
+HEADERS = ("compare", "io", "print", "scalar")
+ENUM_PREFIXES = {"Report": "REPORT", "Status": "ERR", "Kind": "KIND", "Class": "CLASS", "Choice": "CHOICE"}
 
 
 def claims(capi):
@@ -23,6 +26,7 @@ def claims(capi):
             field = getattr(capi[name], member)
             yield f"offsetof({c_name}, {member}) == {field.offset}"
             yield f"sizeof((({c_name} *)0)->{member}) == {field.size}"
+    yield f"offsetof(nfp_entry, tensor) == {capi['Entry'].tensor.offset}"
     for name, prefix in ENUM_PREFIXES.items():
         for item in capi[name]:
             yield f"NFP_{prefix}_{item.name} == {item.value}".replace("ERR_OK", "OK")
@@ -34,7 +38,7 @@ def claims(capi):
 
 def test_sizes_offsets_and_constants(root):
     capi = runpy.run_path(root / "python/narrowfp/_capi.py")
-    source = "".join(f"#include <narrowfp/{name}.h>\n" for name in ("io", "print", "scalar"))
+    source = "".join(f"#include <narrowfp/{name}.h>\n" for name in HEADERS)
     source += "".join(f'_Static_assert({claim}, "{claim}");\n' for claim in claims(capi))
     command = ["cc", "-fsyntax-only", f"-I{root}/include", "-xc", "-"]
     subprocess.run(command, input=source, text=True, check=True)

@@ -1,0 +1,27 @@
+"""See, convert and check the narrow floats of GPU kernels, bit for bit.
+
+Arrays may be NumPy's, ml_dtypes', PyTorch's, or anything with DLPack or the buffer protocol. Every
+number is computed in C, with the GIL released.
+"""
+
+from . import testing
+from ._compare import Cause, Comparison, compare
+from ._convert import decode, encode, quantize
+from ._files import load, save
+from ._library import Error, core
+from ._tensor import Tensor
+
+__version__: str = core.version().decode()
+__all__ = [
+    "Cause",
+    "Comparison",
+    "Error",
+    "Tensor",
+    "compare",
+    "decode",
+    "encode",
+    "load",
+    "quantize",
+    "save",
+    "testing",
+]

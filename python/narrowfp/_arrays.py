@@ -1,0 +1,175 @@
+"""Other libraries' arrays, in and out without copies. No other module knows their kinds."""
+
+import ctypes
+import math
+import sys
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from . import _capi, _dlpack
+from ._formats import NUMPY_DTYPES, Format, FormatLike, code_dtype, find_format, name_of
+from ._library import InputError
+from ._options import unsigned
+
+#: An array of NumPy, ml_dtypes or PyTorch, anything with DLPack or a buffer, or plain numbers.
+Array: TypeAlias = Any
+Codes: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+
+
+@dataclass(slots=True)
+class View:
+    """An array's own memory as unsigned codes, and what they mean."""
+
+    codes: Codes
+    format: Format
+    packed: bool = False  #: Two FP4 codes to a byte, as in torch.float4_e2m1fn_x2.
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        if not self.packed:
+            return tuple(self.codes.shape)
+        *leading, pairs = self.codes.shape or (1,)
+        return (*leading, 2 * pairs)
+
+    @property
+    def is_integer(self) -> bool:
+        return bool(self.format.kind == _capi.Kind.INTEGER)
+
+
+def is_torch(array: Array) -> bool:
+    return "torch" in sys.modules and isinstance(array, sys.modules["torch"].Tensor)
+
+
+def view_of(array: Array) -> View:
+    if isinstance(array, np.ndarray | np.generic):
+        return _view_numpy(np.asarray(array))
+    if is_torch(array):
+        return _view_torch(array)
+    if hasattr(array, "__dlpack__"):
+        return _view_dlpack(array)
+    return _view_numpy(np.asarray(memoryview(array) if isinstance(array, bytes) else array))
+
+
+def view_of_output(array: Array) -> View:
+    """As `view_of`, but refuse what it would copy, since a result written there would be lost."""
+    if not hasattr(array, "__dlpack__"):
+        try:
+            array = memoryview(array)
+        except TypeError:
+            raise TypeError(f"out must be an array, not {type(array).__name__}") from None
+    elif is_torch(array) and array.is_neg():
+        raise ValueError("out is a negated view; pass a plain tensor")
+    return view_of(array)
+
+
+def _element_format(dtype: FormatLike) -> Format:
+    try:
+        return find_format(dtype)
+    except InputError:
+        raise TypeError(f"narrowfp has no format for arrays of {dtype}") from None
+
+
+def _view_numpy(array: Codes) -> View:
+    # ml_dtypes' arrays refuse both protocols, but have a name and can be viewed.
+    fmt = _element_format(array.dtype)
+    codes = code_dtype(fmt)
+    return View(array.view(codes if array.dtype.isnative else codes.newbyteorder()), fmt)
+
+
+def _view_torch(tensor: Any) -> View:
+    # PyTorch's DLPack has long lacked FP8, and it ignores a pending negation.
+    fmt = _element_format(tensor.dtype)
+    integers = getattr(sys.modules["torch"], f"int{8 * tensor.element_size()}")
+    codes = _view_dlpack(tensor.detach().resolve_neg().view(integers)).codes
+    return View(codes, fmt, packed=fmt.bits == 4)
+
+
+def _view_dlpack(array: Any) -> View:
+    if array.__dlpack_device__()[0] not in _dlpack.HOST_DEVICES:
+        raise TypeError("the array is not in the processor's memory; copy it there first")
+    export = _dlpack.Export(array)
+    fmt = _element_format(export.type_name)
+    codes = borrow(export, export.address, export.shape, code_dtype(fmt), export.strides)
+    return View(codes, fmt, export.packed)
+
+
+class _Loan:
+    def __init__(self, owner: object, interface: dict[str, Any]) -> None:
+        self.owner = owner
+        self.__array_interface__ = interface
+
+
+def borrow(
+    owner: object,
+    address: int,
+    shape: tuple[int, ...],
+    dtype: np.dtype[Any],
+    strides: tuple[int, ...] | None = None,
+) -> Codes:
+    """Return an array over the memory at `address`, which keeps `owner` alive."""
+    if math.prod(shape) == 0:
+        return np.empty(shape, dtype)
+    if not address:
+        raise TypeError("the array has no memory of its own; pass the arrays that it wraps")
+    interface = {"data": (address, False), "shape": shape, "strides": strides, "typestr": dtype.str}
+    return np.asarray(_Loan(owner, interface | {"version": 3}))
+
+
+def is_dense(codes: Codes) -> bool:
+    return codes.flags.c_contiguous and codes.dtype.isnative
+
+
+def dense(codes: Codes) -> Codes:
+    """Return the array itself if the library can read it in place, else a copy."""
+    return codes if is_dense(codes) else codes.astype(codes.dtype.newbyteorder("="), order="C")
+
+
+def c_shape(shape: tuple[int, ...]) -> dict[str, Any]:
+    """Return the members that hold a shape in a C struct."""
+    if len(shape) > _capi.MAX_RANK:
+        raise ValueError(f"a tensor has {len(shape)} dimensions; the limit is {_capi.MAX_RANK}")
+    return {"rank": len(shape), "shape": shape}
+
+
+def checked_shape(shape: Any) -> tuple[int, ...]:
+    """Return a shape that a user gave as a tuple of extents."""
+    extents = shape if np.ndim(shape) else [shape]
+    return tuple(unsigned("an extent of the shape", extent) for extent in extents)
+
+
+def attach(tensor: _capi.Tensor, member: str, codes: Codes) -> None:
+    """Point `data` or `scales` at a dense array, which then lives as long as the struct."""
+    setattr(tensor, member, ctypes.c_void_p(codes.ctypes.data))
+    setattr(tensor, f"{member}_owner", codes)
+
+
+def c_view(view: View) -> _capi.Tensor:
+    tensor = _capi.Tensor(view.format.format, unpacked=not view.packed, **c_shape(view.shape))
+    attach(tensor, "data", dense(view.codes))
+    return tensor
+
+
+def deliver(codes: Codes, kin: Array, dtype: FormatLike | None = None) -> Array:
+    """Return new `codes` as an array of `kin`'s library, viewed as `dtype` if that is given.
+
+    A dtype of PyTorch or ml_dtypes is kept. A name must be of a type that the library has.
+    """
+    if type(dtype).__module__ == "torch":
+        return sys.modules["torch"].from_numpy(codes).view(dtype)
+    if dtype is not None:
+        fmt = find_format(dtype)
+        if fmt.format not in NUMPY_DTYPES:
+            return _deliver_foreign(codes, kin, dtype)
+        codes = codes.view(NUMPY_DTYPES[fmt.format])
+    return sys.modules["torch"].from_numpy(codes) if is_torch(kin) else codes
+
+
+def _deliver_foreign(codes: Codes, kin: Array, dtype: FormatLike) -> Array:
+    if not isinstance(dtype, str):
+        return codes.view(dtype)
+    name = name_of(find_format(dtype))
+    if name == "bf16" and is_torch(kin):
+        return deliver(codes, kin, sys.modules["torch"].bfloat16)
+    raise TypeError(f"NumPy has no type for {name}; pass a dtype of ml_dtypes or PyTorch")

@@ -1,0 +1,126 @@
+"""Comparing two tensors, and the report on why they differ."""
+
+from __future__ import annotations
+
+import ctypes
+import json
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from . import _arrays, _capi
+from ._arrays import Array
+from ._convert import view_codes
+from ._formats import FormatLike, find_format, has_blocks
+from ._library import core, take_string
+from ._options import Rounding, c_options, unsigned
+from ._tensor import Tensor, c_tensor
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class Tolerance(Rounding, total=False):
+    """What loosens or tightens a verdict. By default there is no tolerance."""
+
+    ulps: int
+    rtol: float
+    atol: float
+    bits: bool
+
+
+@dataclass(frozen=True)
+class Cause:
+    """A fault that reproduces `share`, from 0 to 1, of the mismatches."""
+
+    id: str
+    finding: str
+    remedy: str
+    share: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A verdict: true if the tensors match. Its `str` is the report."""
+
+    match: bool
+    elements: int
+    mismatches: int
+    causes: tuple[Cause, ...]
+    largest_error: float
+    bias: float
+    sqnr: float
+    zeros_would_pass: bool
+    #: Everything that `narrowfp compare --json` says of a tensor.
+    details: dict[str, Any] = field(repr=False)
+    report: str = field(repr=False)
+
+    def __bool__(self) -> bool:
+        return self.match
+
+    def __str__(self) -> str:
+        return self.report
+
+
+def read_comparison(result: ctypes.c_void_p) -> Comparison:
+    def report(style: _capi.Report) -> str:
+        text = ctypes.c_void_p()
+        core.comparison_report(text, result, style)
+        return take_string(text)
+
+    details = json.loads(report(_capi.Report.JSON))
+    causes = [Cause(c["id"], c["finding"], c["remedy"], c["share"]) for c in details["causes"]]
+    figures: dict[str, Any] = {
+        key: float(details[key]) for key in ("largest_error", "bias", "sqnr")
+    }
+    return Comparison(
+        **{key: details[key] for key in ("match", "elements", "mismatches", "zeros_would_pass")},
+        **figures,
+        causes=tuple(causes),
+        details=details,
+        report=report(_capi.Report.TEXT).rstrip("\n"),
+    )
+
+
+def c_compare_options(tolerance: Tolerance) -> _capi.CompareOptions:
+    rest: dict[str, Any] = dict(tolerance)
+    return _capi.CompareOptions(
+        ulps=unsigned("ulps", rest.pop("ulps", 0)),
+        rtol=float(rest.pop("rtol", 0)),
+        atol=float(rest.pop("atol", 0)),
+        bits=rest.pop("bits", False),
+        rounding=c_options(rest),
+    )
+
+
+def _operand(value: Array | Tensor, fmt: FormatLike | None) -> _capi.Tensor:
+    if fmt is None or isinstance(value, Tensor) or not _arrays.view_of(value).is_integer:
+        return c_tensor(value)
+    if has_blocks(find_format(fmt)):
+        raise ValueError(f"{fmt} has scales; pass a narrowfp.Tensor")
+    return _arrays.c_view(view_codes(value, find_format(fmt)))
+
+
+def compare(
+    actual: Array | Tensor,
+    expected: Array | Tensor,
+    *,
+    format: FormatLike | None = None,
+    bound: Array | None = None,
+    thorough: bool = False,
+    **tolerance: Unpack[Tolerance],
+) -> Comparison:
+    """Say whether `actual` equals `expected` converted to its format, and if not, why.
+
+    `format` says that arrays of integers hold codes of that format. `bound` is the error allowed
+    in each element. `thorough` gathers every figure even if the tensors match.
+    """
+    options = c_compare_options(tolerance)
+    options.thorough = thorough
+    if bound is not None:
+        options.bound = ctypes.pointer(c_tensor(bound))
+    result = ctypes.c_void_p()
+    core.compare(result, _operand(actual, format), _operand(expected, format), options)
+    try:
+        return read_comparison(result)
+    finally:
+        core.comparison_free(result)
