@@ -63,8 +63,9 @@ static nfp_status launch_named(const char *name, nfp_error *error)
         return launch_crashing(&small, NULL, error);
     if (strcmp(name, "stuck") == 0)
         return launch_stuck(&small, 2, error);
+    const nfp_launch pair = {.grid = {1}, .group = {3}};
     if (strcmp(name, "pair") == 0)
-        return launch_staged(&(nfp_launch){.grid = {1}, .group = {3}}, out, error);
+        return launch_staged(&pair, out, error); /* the pair's launch */
     return launch_staged(&(nfp_launch){.grid = {3}, .group = {23, 3}}, out, error);
 }
 

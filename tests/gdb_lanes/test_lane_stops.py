@@ -80,7 +80,7 @@ def test_a_step_off_the_kernels_end_says_where_it_goes(build):
     assert out[2].startswith("[Lane 1 has finished]\n[Switching to thread 1, lane 2 ")
     assert stop(out[2]) == at(2, "first line")
     assert out[5].startswith("[Lane 2 has finished]\nlaunch_named (")
-    assert "nfp_" not in out[2] + out[5]
+    assert stop(out[5]) == (None, line_of("the pair's launch"))
 
 
 def test_stepping_acts_on_the_selected_lane(build):
