@@ -4,7 +4,9 @@
 
 #include <narrowfp/exact.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "codes are stored as GPUs store them");
+#include <assert.h>
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "codes are stored as GPUs store them");
 
 /* Whole bytes before element `index`. */
 NFP_INLINE uint64_t nfp_bytes_before(uint64_t index, int bits)

@@ -1,47 +1,21 @@
 #include "block/quantizer.h"
 
 #include "base/error.h"
+#include "block/default_scales.h"
 #include "block/recipe.h"
-
-enum { E8M0_BIAS = 127, E8M0_LARGEST = 254, DOUBLE_BIAS = 1023, DOUBLE_FRACTION_BITS = 52 };
-
-static uint64_t bits_of(double value)
-{
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-nfp_scale nfp_nan_scale(const nfp_quantizer *quantizer)
-{
-    return (nfp_scale){(uint32_t)nfp_nan_code(nfp_layout_of(quantizer->format->scale), false), NAN};
-}
-
-nfp_scale nfp_float_scale(float scale)
-{
-    nfp_scale chosen = {.factor = isnan(scale) ? NAN : scale};
-    memcpy(&chosen.code, &chosen.factor, sizeof chosen.code);
-    return chosen;
-}
-
-/* largest / limit as an f32 that can divide: never 0, never infinite. */
-static float ratio_or_one(double largest, double limit)
-{
-    return largest == 0 ? 1 : (float)fmin(fmax(largest / limit, FLT_TRUE_MIN), FLT_MAX);
-}
 
 /* ---- Choosing a block's scale ---- */
 
 static uint64_t rule_carry(const nfp_quantizer *quantizer, nfp_scale_rule rule)
 {
-    const uint64_t fraction = (UINT64_C(1) << DOUBLE_FRACTION_BITS) - 1;
+    const uint64_t fraction = (UINT64_C(1) << NFP_DOUBLE_FRACTION_BITS) - 1;
     const nfp_exact top = nfp_layout_largest(quantizer->element.layout);
     const int precision = 64 - __builtin_clzll(top.significand);
     switch (rule) {
     case NFP_SCALE_EVEN: /* Half of the element's last place. */
         return (fraction + 1) >> precision;
     case NFP_SCALE_RCEIL:
-        return fraction - (bits_of(quantizer->element_largest) & fraction);
+        return fraction - (nfp_double_bits(quantizer->element_largest) & fraction);
     case NFP_SCALE_CEIL:
         return fraction;
     default:
@@ -51,32 +25,17 @@ static uint64_t rule_carry(const nfp_quantizer *quantizer, nfp_scale_rule rule)
 
 nfp_scale nfp_choose_mx_scale(const nfp_quantizer *quantizer, double largest)
 {
-    if (!isfinite(largest))
-        return nfp_nan_scale(quantizer);
-    const int field = (int)((bits_of(largest) + quantizer->rule_carry) >> DOUBLE_FRACTION_BITS);
-    const int wanted = field - DOUBLE_BIAS - quantizer->element_max_exponent + E8M0_BIAS;
-    const int code = wanted < 0 ? 0 : wanted > E8M0_LARGEST ? E8M0_LARGEST : wanted;
-    return (nfp_scale){(uint32_t)code, (float)nfp_power_of_two(E8M0_BIAS - code)};
+    return nfp_mx_scale(quantizer, largest);
 }
 
 nfp_scale nfp_choose_nvfp4_scale(const nfp_quantizer *quantizer, double largest)
 {
-    if (!isfinite(largest))
-        return nfp_nan_scale(quantizer);
-    const nfp_layout e4m3 = nfp_layout_of(NFP_E4M3);
-    const float global = quantizer->global_scale;
-    const float wanted = (float)(largest / (6 * global));
-    const nfp_exact clamped = nfp_exact_from_float(wanted == 0 ? 1 : fmaxf(wanted, 0x1p-9F));
-    const uint64_t code = nfp_exact_to_code(e4m3, clamped, NFP_ROUND_NEAREST_EVEN, true, 0);
-    const float scale = nfp_exact_to_float(nfp_exact_from_code(e4m3, code));
-    return (nfp_scale){(uint32_t)code, scale * global};
+    return nfp_nvfp4_scale(quantizer, largest);
 }
 
 nfp_scale nfp_choose_float_scale(const nfp_quantizer *quantizer, double largest)
 {
-    if (!isfinite(largest))
-        return nfp_nan_scale(quantizer);
-    return nfp_float_scale(ratio_or_one(largest, quantizer->element_largest));
+    return nfp_ratio_scale(quantizer, largest);
 }
 
 /* ---- Tensor-wide scales ---- */
@@ -97,7 +56,7 @@ static float calibrate_as_one_block(const nfp_quantizer *quantizer, double large
 static float calibrate_nvfp4(const nfp_quantizer *quantizer, double largest)
 {
     const double scale_largest = nfp_format_limit(quantizer->format->scale, NFP_LIMIT_LARGEST);
-    return ratio_or_one(largest, quantizer->element_largest * scale_largest);
+    return nfp_ratio_or_one(largest, quantizer->element_largest * scale_largest);
 }
 
 void nfp_quantizer_calibrate(nfp_quantizer *quantizer, double largest)
@@ -185,30 +144,4 @@ nfp_status nfp_quantizer_init(nfp_quantizer *quantizer, nfp_format format, nfp_f
     quantizer->element_max_exponent = nfp_layout_max_exponent(element->layout);
     quantizer->rule_carry = rule_carry(quantizer, quantizer->rule);
     return NFP_OK;
-}
-
-/* ---- Rounding its elements ---- */
-
-static double scale_double(double value, double factor, bool divides, bool keeps_tiny)
-{
-    const double scaled = divides ? value / factor : value * factor;
-    if (keeps_tiny && scaled == 0 && value != 0)
-        return copysign(DBL_TRUE_MIN, scaled);
-    return isnan(scaled) ? NAN : scaled;
-}
-
-uint64_t nfp_quantize_element(const nfp_quantizer *quantizer, double value, bool wide, float factor,
-                              uint64_t index)
-{
-    const bool keeps_tiny = nfp_quantizer_keeps_tiny(quantizer);
-    nfp_exact scaled = nfp_exact_from_double(
-        (wide || fabs(value) > FLT_MAX) && !quantizer->element.through_f32
-            ? scale_double(value, factor, quantizer->divides, keeps_tiny)
-            : nfp_scale_float((float)value, factor, quantizer->divides, keeps_tiny));
-    if (quantizer->through) {
-        const nfp_layout layout = nfp_layout_of(quantizer->through);
-        const uint64_t code = nfp_exact_to_code(layout, scaled, NFP_ROUND_NEAREST_EVEN, false, 0);
-        scaled = nfp_exact_from_code(layout, code);
-    }
-    return nfp_encoder_round(&quantizer->element, scaled, index);
 }

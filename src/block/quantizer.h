@@ -56,12 +56,12 @@ struct nfp_quantizer {
 nfp_status nfp_quantizer_init(nfp_quantizer *quantizer, nfp_format format, nfp_format source,
                               const nfp_options *options, nfp_error *error);
 
-static inline bool nfp_is_tensor_wide(const nfp_format_info *format)
+NFP_INLINE bool nfp_is_tensor_wide(const nfp_format_info *format)
 {
     return format->kind == NFP_KIND_BLOCK && format->block_rows == 0;
 }
 
-static inline bool nfp_has_global_scale(const nfp_format_info *format)
+NFP_INLINE bool nfp_has_global_scale(const nfp_format_info *format)
 {
     return nfp_is_tensor_wide(format) || format->scale == NFP_E4M3;
 }
@@ -74,20 +74,34 @@ nfp_scale_chooser nfp_choose_mx_scale;
 nfp_scale_chooser nfp_choose_nvfp4_scale;
 
 nfp_scale_chooser nfp_choose_float_scale;
-nfp_scale nfp_nan_scale(const nfp_quantizer *quantizer);
+
+NFP_INLINE nfp_scale nfp_nan_scale_in(nfp_format scale)
+{
+    return (nfp_scale){(uint32_t)nfp_nan_code(nfp_layout_of(scale), false), NAN};
+}
+
+NFP_INLINE nfp_scale nfp_nan_scale(const nfp_quantizer *quantizer)
+{
+    return nfp_nan_scale_in(quantizer->format->scale);
+}
 
 /* An f32 scale that is its own factor. */
-nfp_scale nfp_float_scale(float scale);
+NFP_INLINE nfp_scale nfp_float_scale(float scale)
+{
+    nfp_scale chosen = {0, isnan(scale) ? NAN : scale};
+    memcpy(&chosen.code, &chosen.factor, sizeof chosen.code);
+    return chosen;
+}
 
 /* Directed rounding has to see a value that is too small to survive scaling. */
-static inline bool nfp_quantizer_keeps_tiny(const nfp_quantizer *quantizer)
+NFP_INLINE bool nfp_quantizer_keeps_tiny(const nfp_quantizer *quantizer)
 {
     const nfp_rounding rounding = quantizer->element.rounding;
     return rounding == NFP_ROUND_UP || rounding == NFP_ROUND_DOWN;
 }
 
 /* Scaling as the kernels do it. Processors differ on a NaN's sign, so it is made positive. */
-static inline float nfp_scale_float(float value, float factor, bool divides, bool keeps_tiny)
+NFP_INLINE float nfp_scale_float(float value, float factor, bool divides, bool keeps_tiny)
 {
     const float scaled = divides ? value / factor : value * factor;
     if (keeps_tiny && scaled == 0 && value != 0)
@@ -95,8 +109,29 @@ static inline float nfp_scale_float(float value, float factor, bool divides, boo
     return isnan(scaled) ? NAN : scaled;
 }
 
+NFP_INLINE double nfp_scale_double(double value, double factor, bool divides, bool keeps_tiny)
+{
+    const double scaled = divides ? value / factor : value * factor;
+    if (keeps_tiny && scaled == 0 && value != 0)
+        return copysign(DBL_TRUE_MIN, scaled);
+    return isnan(scaled) ? NAN : scaled;
+}
+
 /* The code of one element. If `wide`, or past f32's range, it is scaled as a double. */
-uint64_t nfp_quantize_element(const nfp_quantizer *quantizer, double value, bool wide, float factor,
-                              uint64_t index);
+NFP_SHARED uint64_t nfp_quantize_element(const nfp_quantizer *quantizer, double value, bool wide,
+                                         float factor, uint64_t index)
+{
+    const bool keeps_tiny = nfp_quantizer_keeps_tiny(quantizer);
+    nfp_exact scaled = nfp_exact_from_double(
+        (wide || fabs(value) > FLT_MAX) && !quantizer->element.through_f32
+            ? nfp_scale_double(value, factor, quantizer->divides, keeps_tiny)
+            : nfp_scale_float((float)value, factor, quantizer->divides, keeps_tiny));
+    if (quantizer->through) {
+        const nfp_layout layout = nfp_layout_of(quantizer->through);
+        const uint64_t code = nfp_exact_to_code(layout, scaled, NFP_ROUND_NEAREST_EVEN, false, 0);
+        scaled = nfp_exact_from_code(layout, code);
+    }
+    return nfp_encoder_round(&quantizer->element, scaled, index);
+}
 
 #endif

@@ -25,7 +25,7 @@ typedef struct nfp_encoder {
     bool refuses_nan;
     nfp_zero_rule zero_rule;
     bool through_f32;        /* A wider value is rounded to f32 first. */
-    nfp_value_hook *prepare; /* If not NULL, this then changes it. Only for casts to e8m0. */
+    nfp_preparation prepare; /* This comes next. */
 } nfp_encoder;
 
 /* `options`, or the defaults if it is NULL. */
@@ -46,8 +46,10 @@ NFP_INLINE uint64_t nfp_encoder_round(const nfp_encoder *encoder, nfp_exact valu
 {
     if (encoder->through_f32)
         value = nfp_exact_from_float(nfp_exact_to_float(value));
-    if (encoder->prepare)
-        value = encoder->prepare(value);
+    if (encoder->prepare == NFP_DROP_SIGN)
+        value.negative = false;
+    if (encoder->prepare == NFP_ZERO_TO_NAN && nfp_exact_is_zero(value))
+        value.kind = NFP_EXACT_NAN;
     if (value.kind == NFP_EXACT_NAN)
         return encoder->nan_codes[value.negative];
     if (nfp_exact_is_zero(value) && encoder->zero_rule != NFP_ZERO_KEEPS_SIGN)

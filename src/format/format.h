@@ -4,6 +4,13 @@
 
 #include <narrowfp/exact.h>
 
+/* For a definition that GPU code shares, but that is too long to be copied into every caller. */
+#ifdef __CUDACC__
+#define NFP_SHARED static __host__ __device__ inline
+#else
+#define NFP_SHARED static inline
+#endif
+
 NFP_INLINE nfp_exact nfp_layout_largest(nfp_layout layout)
 {
     const uint64_t magnitude = nfp_layout_largest_magnitude(layout);
@@ -23,7 +30,8 @@ NFP_INLINE bool nfp_exact_is_zero(nfp_exact value)
 
 NFP_INLINE double nfp_power_of_two(int exponent)
 {
-    return nfp_exact_to_double((nfp_exact){.significand = 1, .exponent = exponent});
+    const nfp_exact power = {1, exponent, false, NFP_EXACT_FINITE};
+    return nfp_exact_to_double(power);
 }
 
 /* In a block format an i8 counts 64ths. Its sign and magnitude then read as a float with no
@@ -44,13 +52,13 @@ NFP_INLINE nfp_exact nfp_exact_from_element(nfp_format element, uint64_t code)
 }
 
 /* The value of a code of any format, before any scale. */
-static inline nfp_exact nfp_exact_from_any(const nfp_format_info *format, uint64_t code)
+NFP_SHARED nfp_exact nfp_exact_from_any(const nfp_format_info *format, uint64_t code)
 {
     if (format->kind != NFP_KIND_INTEGER)
         return nfp_exact_from_element(format->element, code);
     const uint64_t mask = UINT64_MAX >> (64 - format->bits);
     const bool negative = format->is_signed && (code >> (format->bits - 1) & 1);
-    return (nfp_exact){.significand = (negative ? -code : code) & mask, .negative = negative};
+    return (nfp_exact){(negative ? -code : code) & mask, 0, negative, NFP_EXACT_FINITE};
 }
 
 #endif

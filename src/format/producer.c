@@ -7,19 +7,6 @@
 
 #include <stdio.h>
 
-/* ---- E8M0, which no two libraries fill alike ---- */
-
-static nfp_exact drop_sign(nfp_exact value)
-{
-    value.negative = false;
-    return value;
-}
-
-static nfp_exact zero_to_nan(nfp_exact value)
-{
-    return nfp_exact_is_zero(value) ? (nfp_exact){.kind = NFP_EXACT_NAN} : value;
-}
-
 /* ---- Casts ---- */
 
 #define SATURATE NFP_OVERFLOW_SATURATE
@@ -34,7 +21,7 @@ static const nfp_cast_habit torch_casts[] = {
     {NFP_E5M2, SPECIAL, .nan_codes = {0x7F, 0xFF}},
     {NFP_E4M3FNUZ, SPECIAL, .nan_codes = {0x80, 0x80}},
     {NFP_E5M2FNUZ, SPECIAL, .nan_codes = {0x80, 0x80}},
-    {NFP_E8M0, SPECIAL, .nan_codes = {0xFF, 0xFF}, .prepare = drop_sign},
+    {NFP_E8M0, SPECIAL, .nan_codes = {0xFF, 0xFF}, .prepare = NFP_DROP_SIGN},
     {NFP_NO_FORMAT},
 };
 
@@ -65,7 +52,7 @@ static const nfp_cast_habit ml_dtypes_casts[] = {
     {NFP_E2M3, SATURATE, .nan_codes = {0x20, 0x00}},
     {NFP_E3M2, SATURATE, .nan_codes = {0x20, 0x00}},
     {NFP_E2M1, SATURATE, .nan_codes = {0x08, 0x00}},
-    {NFP_E8M0, SPECIAL, .nan_codes = {0xFF, 0xFF}, .prepare = zero_to_nan},
+    {NFP_E8M0, SPECIAL, .nan_codes = {0xFF, 0xFF}, .prepare = NFP_ZERO_TO_NAN},
     {NFP_NO_FORMAT},
 };
 
@@ -78,7 +65,7 @@ static const nfp_cast_habit cuda_casts[] = {
     {NFP_E2M3, SATURATE, .nan_codes = {0x1F, 0x1F}},
     {NFP_E3M2, SATURATE, .nan_codes = {0x1F, 0x1F}},
     {NFP_E2M1, SATURATE, .nan_codes = {0x07, 0x07}},
-    {NFP_E8M0, SATURATE, {0xFF, 0xFF}, .rounding = NFP_ROUND_UP, .prepare = drop_sign},
+    {NFP_E8M0, SATURATE, {0xFF, 0xFF}, .rounding = NFP_ROUND_UP, .prepare = NFP_DROP_SIGN},
     {NFP_NO_FORMAT},
 };
 

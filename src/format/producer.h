@@ -21,7 +21,8 @@
     X(CUDA,               "cuda",               "CUDA 13.2",                 cuda,      no,    no)
 /* clang-format on */
 
-typedef nfp_exact nfp_value_hook(nfp_exact value);
+/* What a library does to a value that is bound for E8M0, which has neither sign nor zero. */
+typedef enum nfp_preparation { NFP_AS_IT_IS, NFP_DROP_SIGN, NFP_ZERO_TO_NAN } nfp_preparation;
 
 /* One library's cast to one format. A list of them ends with NFP_NO_FORMAT. */
 typedef struct nfp_cast_habit {
@@ -30,7 +31,7 @@ typedef struct nfp_cast_habit {
     uint64_t nan_codes[2]; /* For a positive and a negative NaN. */
     bool through_f32;      /* It takes only f32, so a wider value is rounded twice. */
     nfp_rounding rounding;
-    nfp_value_hook *prepare;
+    nfp_preparation prepare;
 } nfp_cast_habit;
 
 /* NULL if there is no such producer. */

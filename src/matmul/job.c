@@ -154,7 +154,7 @@ static nfp_status check_request(nfp_product *product, const nfp_tensor *d, const
     return options->acc ? check_shape(product, options->acc, "the accumulator", error) : NFP_OK;
 }
 
-nfp_status nfp_product_open(nfp_product *product, const nfp_tensor *d, const nfp_tensor *a,
+nfp_status nfp_product_plan(nfp_product *product, const nfp_tensor *d, const nfp_tensor *a,
                             const nfp_tensor *b, const nfp_matmul_options *options,
                             nfp_error *error)
 {
@@ -177,11 +177,20 @@ nfp_status nfp_product_open(nfp_product *product, const nfp_tensor *d, const nfp
     else if (options->promote_every || options->split_k > 1 || options->split_every)
         return nfp_fail(error, NFP_ERR_ARGUMENT,
                         "the exact sum has no promotion or splits; name a unit that does");
+    else if (d->format == NFP_F64 && options->rounding.rounding == NFP_ROUND_STOCHASTIC)
+        return nfp_fail(error, NFP_ERR_ARGUMENT, "the exact sum has no stochastic rounding to f64");
+    return NFP_OK;
+}
 
+nfp_status nfp_product_open(nfp_product *product, const nfp_tensor *d, const nfp_tensor *a,
+                            const nfp_tensor *b, const nfp_matmul_options *options,
+                            nfp_error *error)
+{
+    NFP_TRY(nfp_product_plan(product, d, a, b, options, error));
     if (product->elements == 0)
         return NFP_OK;
-    NFP_TRY(nfp_operand_load(&product->a, unit, product->threads, error));
-    return nfp_operand_load(&product->b, unit, product->threads, error);
+    NFP_TRY(nfp_operand_load(&product->a, product->unit, product->threads, error));
+    return nfp_operand_load(&product->b, product->unit, product->threads, error);
 }
 
 void nfp_product_close(nfp_product *product)

@@ -20,12 +20,24 @@ typedef struct nfp_product {
     uint64_t elements;
 } nfp_product;
 
-/* Checks the request for a result of `d`'s shape, and decodes the operands unless that is empty. It
- * needs the default float mode. Close the product whether or not this succeeds. */
+/* Checks the request for a result of `d`'s shape. It follows none of the tensors' pointers. */
+nfp_status nfp_product_plan(nfp_product *product, const nfp_tensor *d, const nfp_tensor *a,
+                            const nfp_tensor *b, const nfp_matmul_options *options,
+                            nfp_error *error);
+
+/* Plans, and decodes the operands unless the result is empty. It needs the default float mode.
+ * Close the product whether or not this succeeds. */
 nfp_status nfp_product_open(nfp_product *product, const nfp_tensor *d, const nfp_tensor *a,
                             const nfp_tensor *b, const nfp_matmul_options *options,
                             nfp_error *error);
 void nfp_product_close(nfp_product *product);
+
+/* Whether C is the unit's first accumulator, rather than added last. */
+static inline bool nfp_product_starts_from_c(const nfp_product *product)
+{
+    return product->options.acc && product->scaling == NFP_SCALING_NONE &&
+           product->run_length == NFP_WHOLE_AXIS && product->part_length == NFP_WHOLE_AXIS;
+}
 
 /* Allocates a tensor of D's shape, and fills it with C, or with zeros if there is none. */
 nfp_status nfp_product_start(nfp_tensor *sums, nfp_format format, const nfp_product *product,

@@ -320,27 +320,6 @@ void nfp_operand_free(nfp_operand *operand)
 
 /* ---- Reading ---- */
 
-nfp_term nfp_operand_term(const nfp_operand *operand, uint64_t row, uint64_t k)
-{
-    const float element = *nfp_operand_values(operand, row, k);
-    nfp_term term = {.value = nfp_exact_from_float(element)};
-    term.lead = nfp_lead_of(term.value, operand->min_exponent);
-    if (!operand->scales_inside)
-        return term;
-
-    const float scale = *nfp_operand_scales(operand, row, k);
-    const nfp_layout scale_layout = nfp_layout_of(operand->view.format->scale);
-    if (operand->in_groups)
-        term.lead = 0;
-    term.lead += nfp_lead_of(nfp_exact_from_float(scale), nfp_layout_min_exponent(scale_layout));
-    /* A double holds the product, in far fewer bits than a float has. */
-    enum { SPARE_BITS = DBL_MANT_DIG - FLT_MANT_DIG };
-    term.value = nfp_exact_from_double((double)element * scale);
-    term.value.significand >>= SPARE_BITS;
-    term.value.exponent += SPARE_BITS;
-    return term;
-}
-
 void nfp_operand_widen(double *panel, const nfp_operand *operand, uint64_t row, uint64_t k,
                        size_t count)
 {

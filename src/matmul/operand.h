@@ -61,43 +61,62 @@ nfp_status nfp_operand_load(nfp_operand *operand, const nfp_arithmetic *unit, un
                             nfp_error *error);
 void nfp_operand_free(nfp_operand *operand);
 
-/* Element k of a row, with its lead, for nfp_step. */
-nfp_term nfp_operand_term(const nfp_operand *operand, uint64_t row, uint64_t k);
-
 /* Writes `count` k of the panel that starts at `row`, with every scale applied exactly. */
 void nfp_operand_widen(double *panel, const nfp_operand *operand, uint64_t row, uint64_t k,
                        size_t count);
 
-static inline uint64_t nfp_panel_index(uint64_t row, uint64_t k, uint64_t depth)
+NFP_INLINE uint64_t nfp_panel_index(uint64_t row, uint64_t k, uint64_t depth)
 {
     return (row / NFP_PANEL * depth + k) * NFP_PANEL + row % NFP_PANEL;
 }
 
-static inline const float *nfp_operand_values(const nfp_operand *operand, uint64_t row, uint64_t k)
+NFP_INLINE const float *nfp_operand_values(const nfp_operand *operand, uint64_t row, uint64_t k)
 {
     return operand->values + nfp_panel_index(row, k, operand->depth);
 }
 
-static inline const float *nfp_operand_scales(const nfp_operand *operand, uint64_t row, uint64_t k)
+NFP_INLINE const float *nfp_operand_scales(const nfp_operand *operand, uint64_t row, uint64_t k)
 {
-    const uint64_t span = k >> __builtin_ctzll(operand->span);
+    const uint64_t span = k >> nfp_log2(operand->span);
     return operand->scales + nfp_panel_index(row, span, operand->spans);
 }
 
 /* The scale that a kernel applies outside the unit. */
-static inline float nfp_operand_outer_scale(const nfp_operand *operand, uint64_t row, uint64_t k)
+NFP_INLINE float nfp_operand_outer_scale(const nfp_operand *operand, uint64_t row, uint64_t k)
 {
     return operand->scales && !operand->scales_inside ? *nfp_operand_scales(operand, row, k)
                                                       : operand->global_scale;
 }
 
 /* An element with every scale applied. Their product has at most 48 bits, so it is exact. */
-static inline double nfp_operand_value(const nfp_operand *operand, uint64_t row, uint64_t k)
+NFP_INLINE double nfp_operand_value(const nfp_operand *operand, uint64_t row, uint64_t k)
 {
     const uint64_t index = nfp_panel_index(row, k, operand->depth);
     const double value = operand->values ? operand->values[index] : operand->wide_values[index];
     return operand->scales ? value * *nfp_operand_scales(operand, row, k) * operand->global_scale
                            : value;
+}
+
+/* Element k of a row, with its lead, for nfp_step. */
+NFP_SHARED nfp_term nfp_operand_term(const nfp_operand *operand, uint64_t row, uint64_t k)
+{
+    const float element = *nfp_operand_values(operand, row, k);
+    nfp_term term = {nfp_exact_from_float(element), 0};
+    term.lead = nfp_lead_of(term.value, operand->min_exponent);
+    if (!operand->scales_inside)
+        return term;
+
+    const float scale = *nfp_operand_scales(operand, row, k);
+    const nfp_layout scale_layout = nfp_layout_of(operand->view.format->scale);
+    if (operand->in_groups)
+        term.lead = 0;
+    term.lead += nfp_lead_of(nfp_exact_from_float(scale), nfp_layout_min_exponent(scale_layout));
+    /* A double holds the product, in far fewer bits than a float has. */
+    enum { SPARE_BITS = DBL_MANT_DIG - FLT_MANT_DIG };
+    term.value = nfp_exact_from_double((double)element * scale);
+    term.value.significand >>= SPARE_BITS;
+    term.value.exponent += SPARE_BITS;
+    return term;
 }
 
 #endif

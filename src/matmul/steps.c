@@ -3,6 +3,7 @@
 #include "matmul/job.h"
 
 #include "base/error.h"
+#include "matmul/chain.h"
 
 #include <float.h>
 
@@ -15,22 +16,6 @@ typedef struct stepping {
 } stepping;
 
 /* ---- One chain of steps ---- */
-
-static float chain_by_definition(const nfp_block *block, size_t row, size_t column, float start,
-                                 uint64_t begin, uint64_t end)
-{
-    const size_t length = (size_t)block->unit->length;
-    nfp_exact sum = nfp_exact_from_float(start);
-    for (uint64_t k = begin; k < end && sum.kind != NFP_EXACT_NAN; k += length) {
-        nfp_term products[NFP_LONGEST_STEP];
-        for (size_t i = 0; i < length; i++)
-            products[i] =
-                nfp_term_product(nfp_operand_term(block->a, block->a_row + row, k + i),
-                                 nfp_operand_term(block->b, block->b_row + column, k + i));
-        sum = nfp_step(block->unit, products, sum);
-    }
-    return nfp_exact_to_float(sum);
-}
 
 /* `count` is a multiple of NFP_PANEL. The loops have no early exit, so that they are vectorised. */
 static bool all_finite(const float *values, size_t count)
@@ -68,7 +53,9 @@ static void run_chain(const stepping *job, const nfp_task *task, float *sums, ui
             const bool lost = job->kernel && (block->a->has_nan[block->a_row + row] ||
                                               block->b->has_nan[block->b_row + column]);
             const float start = job->starts_from_c ? job->d[nfp_task_index(task, row, column)] : 0;
-            sums[column] = lost ? NAN : chain_by_definition(block, row, column, start, begin, end);
+            sums[column] = lost ? NAN
+                                : nfp_chain(block->unit, block->a, block->a_row + row, block->b,
+                                            block->b_row + column, start, begin, end);
         }
     }
 }
@@ -109,15 +96,6 @@ static void run_part(const stepping *job, const nfp_task *task, float *totals, f
     }
 }
 
-/* The NaN that NVIDIA's units give. */
-static float canonical(float value)
-{
-    const uint32_t code = INT32_MAX;
-    if (isnan(value))
-        memcpy(&value, &code, sizeof value);
-    return value;
-}
-
 static void finish(const stepping *job, const nfp_task *task, const float *totals)
 {
     const nfp_block *block = &task->block;
@@ -131,12 +109,9 @@ static void finish(const stepping *job, const nfp_task *task, const float *total
 
     for (size_t row = 0; row < task->rows; row++, totals += block->stride) {
         float *d = job->d + nfp_task_index(task, row, 0);
-        for (size_t column = 0; column < task->columns; column++) {
-            const bool in_turn = scaling == NFP_SCALING_ROWS;
-            const float total = in_turn ? totals[column] * b_scales[column] : totals[column];
-            const float scale = in_turn ? a_scales[row] : a_scales[row] * b_scales[column];
-            d[column] = canonical(adds_c ? fmaf(total, scale, d[column]) : total * scale);
-        }
+        for (size_t column = 0; column < task->columns; column++)
+            d[column] = nfp_epilogue(totals[column], scaling, a_scales[row], b_scales[column],
+                                     adds_c, d[column]);
     }
 }
 
@@ -218,9 +193,7 @@ nfp_status nfp_product_in_steps(nfp_tensor *sums, const nfp_product *product, bo
     stepping job = {
         .product = product,
         .kernel = by_definition ? NULL : kernel_for(product),
-        .starts_from_c = product->options.acc && product->scaling == NFP_SCALING_NONE &&
-                         product->run_length == NFP_WHOLE_AXIS &&
-                         product->part_length == NFP_WHOLE_AXIS,
+        .starts_from_c = nfp_product_starts_from_c(product),
         .d = sums->data,
     };
     if (job.starts_from_c && product->unit->accumulator == NFP_F16)

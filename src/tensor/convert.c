@@ -181,13 +181,11 @@ static nfp_status find_largest(double *largest, nfp_job job, const nfp_options *
     return NFP_OK;
 }
 
-static nfp_status prepare_quantizer(nfp_job *job, const nfp_options *options, nfp_error *error)
+static nfp_status settle_global_scale(nfp_job *job, const nfp_options *options, nfp_error *error)
 {
     nfp_quantizer *quantizer = &job->quantizer;
     const nfp_view *to = &job->to;
-    NFP_TRY(nfp_quantizer_init(quantizer, to->format->format, job->from.format->format, options,
-                               error));
-    if (nfp_has_global_scale(to->format) && quantizer->global_scale == 0) {
+    if (quantizer->global_scale == 0) {
         double largest;
         NFP_TRY(find_largest(&largest, *job, options, error));
         nfp_quantizer_calibrate(quantizer, largest);
@@ -199,14 +197,8 @@ static nfp_status prepare_quantizer(nfp_job *job, const nfp_options *options, nf
 
 static nfp_status round_all(nfp_job *job, const nfp_options *options, nfp_error *error)
 {
-    const nfp_format format = job->to.format->format;
-    if (job->to.format->kind == NFP_KIND_INTEGER)
-        return nfp_fail(error, NFP_ERR_ARGUMENT, "cannot convert to %s, which is an integer format",
-                        nfp_format_name(format));
-    NFP_TRY(nfp_view_has_blocks(&job->to)
-                ? prepare_quantizer(job, options, error)
-                : nfp_encoder_init(&job->quantizer.element, format, options, error));
-
+    if (nfp_has_global_scale(job->to.format))
+        NFP_TRY(settle_global_scale(job, options, error));
     if (job->row_stride == job->from.columns && nfp_view_can_flatten(&job->to) &&
         nfp_view_can_flatten(&job->from)) {
         nfp_view_flatten(&job->to);
@@ -217,10 +209,7 @@ static nfp_status round_all(nfp_job *job, const nfp_options *options, nfp_error 
                        .width = tile_width(job)};
     outcome result;
     NFP_TRY(run_pass(&result, over, convert_tiles, options, error));
-    if (result.found_nan)
-        return nfp_fail(error, NFP_ERR_RANGE, "element %" PRIu64 " is NaN, and %s has no NaN",
-                        result.nan_index, nfp_format_name(format));
-    return NFP_OK;
+    return result.found_nan ? nfp_job_refuse_nan(job, result.nan_index, error) : NFP_OK;
 }
 
 static bool only_repacks(const nfp_job *job, const nfp_options *options)
@@ -233,23 +222,47 @@ static bool only_repacks(const nfp_job *job, const nfp_options *options)
            options->global_scale == 0;
 }
 
+nfp_status nfp_job_plan(nfp_job *job, const nfp_tensor *to, const nfp_tensor *from,
+                        const nfp_options *options, nfp_error *error)
+{
+    NFP_TRY(start_job(job, from, options, error));
+    NFP_TRY(nfp_view_init(&job->to, to, error));
+    if (to->rank != from->rank || memcmp(to->shape, from->shape, to->rank * sizeof *to->shape) != 0)
+        return nfp_fail(error, NFP_ERR_ARGUMENT, "the source and the target differ in shape");
+    job->repacks = only_repacks(job, options);
+    if (job->repacks)
+        return NFP_OK;
+    if (job->to.format->kind == NFP_KIND_INTEGER)
+        return nfp_fail(error, NFP_ERR_ARGUMENT, "cannot convert to %s, which is an integer format",
+                        job->to.format->name);
+    return nfp_view_has_blocks(&job->to)
+               ? nfp_quantizer_init(&job->quantizer, to->format, from->format, options, error)
+               : nfp_encoder_init(&job->quantizer.element, to->format, options, error);
+}
+
+nfp_status nfp_job_refuse_nan(const nfp_job *job, uint64_t index, nfp_error *error)
+{
+    return nfp_fail(error, NFP_ERR_RANGE, "element %" PRIu64 " is NaN, and %s has no NaN", index,
+                    job->to.format->name);
+}
+
+void nfp_job_finish(const nfp_job *job, nfp_tensor *to, const nfp_tensor *from)
+{
+    if (job->to.format->scale == NFP_E4M3) {
+        to->global_scale = job->repacks ? from->global_scale : job->quantizer.global_scale;
+        to->global_divides = job->repacks ? from->global_divides : job->quantizer.global_divides;
+    }
+}
+
 static nfp_status convert(nfp_tensor *to, const nfp_tensor *from, const nfp_options *options,
                           nfp_error *error)
 {
     nfp_job job;
-    NFP_TRY(start_job(&job, from, options, error));
-    NFP_TRY(nfp_view_init(&job.to, to, error));
-    if (to->rank != from->rank || memcmp(to->shape, from->shape, to->rank * sizeof *to->shape) != 0)
-        return nfp_fail(error, NFP_ERR_ARGUMENT, "the source and the target differ in shape");
+    NFP_TRY(nfp_job_plan(&job, to, from, options, error));
     if (job.to.scale_layout != NFP_SCALES_ROW_MAJOR && job.to.size.scale_bytes)
         memset(job.to.scales, 0, job.to.size.scale_bytes);
-
-    const bool repacks = only_repacks(&job, options);
-    NFP_TRY(repacks ? nfp_repack(&job.to, &job.from, error) : round_all(&job, options, error));
-    if (job.to.format->scale == NFP_E4M3) {
-        to->global_scale = repacks ? from->global_scale : job.quantizer.global_scale;
-        to->global_divides = repacks ? from->global_divides : job.quantizer.global_divides;
-    }
+    NFP_TRY(job.repacks ? nfp_repack(&job.to, &job.from, error) : round_all(&job, options, error));
+    nfp_job_finish(&job, to, from);
     return NFP_OK;
 }
 

@@ -16,6 +16,7 @@ enum {
 typedef struct nfp_job {
     nfp_view to;
     nfp_view from;
+    bool repacks;            /* Nothing is rounded, and there is no quantizer. */
     nfp_quantizer quantizer; /* For a target without blocks, only its encoder is set. */
     nfp_encoder floats;      /* For what is decoded on the way. */
     const nfp_kernels *kernels;
@@ -27,6 +28,16 @@ typedef struct nfp_job {
     bool has_scale_table;
     float scale_table[256];
 } nfp_job;
+
+/* Checks a request and settles its options. It follows neither tensor's pointers. */
+nfp_status nfp_job_plan(nfp_job *job, const nfp_tensor *to, const nfp_tensor *from,
+                        const nfp_options *options, nfp_error *error);
+
+/* Fails, because the element at `index` is a NaN that the target cannot hold. */
+nfp_status nfp_job_refuse_nan(const nfp_job *job, uint64_t index, nfp_error *error);
+
+/* Gives the target its global scale, if it has one. */
+void nfp_job_finish(const nfp_job *job, nfp_tensor *to, const nfp_tensor *from);
 
 typedef struct nfp_tile {
     uint64_t row, rows;

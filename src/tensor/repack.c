@@ -3,33 +3,26 @@
 
 #include "base/error.h"
 #include "base/sizes.h"
+#include "tensor/fnuz.h"
 
 #include <inttypes.h>
 
-static bool to_fnuz(const nfp_view *to, const nfp_view *from)
-{
-    return nfp_view_has_blocks(to) && to->format->element == NFP_E4M3FNUZ &&
-           from->format->element == NFP_E4M3 && to->format->scale == from->format->scale &&
-           to->format->block_rows == from->format->block_rows;
-}
-
 bool nfp_can_repack(const nfp_view *to, const nfp_view *from)
 {
-    return (to->format == from->format || to_fnuz(to, from)) &&
+    return (to->format == from->format || nfp_is_fnuz_twin(to, from)) &&
            to->block_rows == from->block_rows && to->block_columns == from->block_columns;
 }
 
-/* FNUZ's bias is one higher, so the same bits mean half as much. Only -0 and NaN have to move. */
 static void move_to_fnuz(uint8_t *restrict to, const uint8_t *restrict from, uint64_t count)
 {
     for (uint64_t i = 0; i < count; i++)
-        to[i] = (from[i] & 0x7F) == 0x7F ? 0x80 : from[i] == 0x80 ? 0 : from[i];
+        to[i] = nfp_fnuz_code(from[i]);
 }
 
 static void move_codes(const nfp_view *to, const nfp_view *from)
 {
     const int bits = to->format->bits;
-    if (to_fnuz(to, from)) {
+    if (nfp_is_fnuz_twin(to, from)) {
         move_to_fnuz(to->data, from->data, to->size.data_bytes);
     } else if (to->bits == bits && from->bits == bits) {
         memcpy(to->data, from->data, to->size.data_bytes);
@@ -63,6 +56,14 @@ static void move_scales(const nfp_view *to, const nfp_view *from)
     }
 }
 
+nfp_status nfp_refuse_to_double(const nfp_view *to, uint64_t row, uint64_t column, nfp_error *error)
+{
+    return nfp_fail(error, NFP_ERR_RANGE,
+                    "the scale at row %" PRIu64 ", column %" PRIu64
+                    " is too large to double, as %s needs",
+                    row, column, to->format->name);
+}
+
 static nfp_status double_scales(const nfp_view *view, nfp_error *error)
 {
     const nfp_layout layout = nfp_layout_of(view->format->scale);
@@ -74,15 +75,9 @@ static nfp_status double_scales(const nfp_view *view, nfp_error *error)
         for (uint64_t column = 0; column < view->columns; column += width) {
             uint8_t buffer[1];
             const uint8_t *stored = nfp_view_load_scales(buffer, view, row, column, 1);
-            nfp_exact scale = nfp_exact_from_code(layout, nfp_load_code(stored, 0, layout.bits));
-            scale.exponent++;
-            const uint64_t code =
-                nfp_exact_to_code(layout, scale, NFP_ROUND_NEAREST_EVEN, false, 0);
-            if (nfp_exact_from_code(layout, code).kind != scale.kind)
-                return nfp_fail(error, NFP_ERR_RANGE,
-                                "the scale at row %" PRIu64 ", column %" PRIu64
-                                " is too large to double, as %s needs",
-                                row, column, view->format->name);
+            uint64_t code = nfp_load_code(stored, 0, layout.bits);
+            if (!nfp_double_scale(&code, layout))
+                return nfp_refuse_to_double(view, row, column, error);
             nfp_view_store_scales(view, row, column, (const uint8_t *)&code, 1);
         }
     }
@@ -96,5 +91,5 @@ nfp_status nfp_repack(const nfp_view *to, const nfp_view *from, nfp_error *error
     if (to->size.elements == 0)
         return NFP_OK;
     move_codes(to, from);
-    return to_fnuz(to, from) ? double_scales(to, error) : NFP_OK;
+    return nfp_is_fnuz_twin(to, from) ? double_scales(to, error) : NFP_OK;
 }

@@ -150,68 +150,28 @@ void nfp_view_flatten(nfp_view *view)
 
 /* ---- Scales ---- */
 
-static uint64_t scale_slot(const nfp_view *view, uint64_t row, uint64_t block)
-{
-    if (view->matrix_slots == 0)
-        return 0;
-    const uint64_t matrix = row < view->matrix_rows ? 0 : row / view->matrix_rows;
-    const uint64_t band = (row - matrix * view->matrix_rows) >> __builtin_ctzll(view->block_rows);
-    const bool transposed = view->transposed_scales;
-    return matrix * view->matrix_slots +
-           nfp_scale_slot(view->scale_layout, transposed ? block : band, transposed ? band : block,
-                          view->scale_row_slots);
-}
-
-static uint64_t block_of(const nfp_view *view, uint64_t column)
-{
-    return column >> __builtin_ctzll(view->block_columns);
-}
-
 const uint8_t *nfp_view_load_scales(uint8_t *buffer, const nfp_view *view, uint64_t row,
                                     uint64_t column, size_t count)
 {
-    const uint64_t block = block_of(view, column);
+    const uint64_t block = nfp_view_block(view, column);
     if (view->scale_layout == NFP_SCALES_ROW_MAJOR)
-        return view->scales + nfp_bytes_for(scale_slot(view, row, block), view->scale_bits);
+        return view->scales + nfp_bytes_for(nfp_view_slot(view, row, block), view->scale_bits);
     for (size_t i = 0; i < count; i++)
-        buffer[i] = view->scales[scale_slot(view, row, block + i)];
+        buffer[i] = view->scales[nfp_view_slot(view, row, block + i)];
     return buffer;
 }
 
 void nfp_view_store_scales(const nfp_view *view, uint64_t row, uint64_t column,
                            const uint8_t *codes, size_t count)
 {
-    const uint64_t block = block_of(view, column);
+    const uint64_t block = nfp_view_block(view, column);
     if (view->scale_layout == NFP_SCALES_ROW_MAJOR) {
-        memcpy(view->scales + nfp_bytes_for(scale_slot(view, row, block), view->scale_bits), codes,
-               nfp_bytes_for(count, view->scale_bits));
+        memcpy(view->scales + nfp_bytes_for(nfp_view_slot(view, row, block), view->scale_bits),
+               codes, nfp_bytes_for(count, view->scale_bits));
         return;
     }
     for (size_t i = 0; i < count; i++)
-        view->scales[scale_slot(view, row, block + i)] = codes[i];
-}
-
-/* ---- Elements ---- */
-
-nfp_element nfp_view_element(const nfp_view *view, uint64_t row, uint64_t column)
-{
-    const nfp_format_info *format = view->format;
-    nfp_element element = {.code = nfp_view_code(view, row, column), .scale = 1};
-    element.value = element.unscaled =
-        nfp_exact_to_double(nfp_exact_from_any(format, element.code));
-    if (!nfp_view_has_blocks(view))
-        return element;
-
-    const uint64_t slot = scale_slot(view, row, block_of(view, column));
-    element.scale_code = nfp_load_code(view->scales, slot, view->scale_bits);
-    const float stored =
-        nfp_exact_to_float(nfp_exact_from_element(format->scale, element.scale_code));
-    const float scale = nfp_scale_float(stored, view->global_scale, view->global_divides, false);
-    const float product = nfp_scale_float((float)element.unscaled, scale, false, false);
-    element.scale = scale;
-    element.value =
-        format->scale == NFP_E8M0 && isinf(product) ? element.unscaled * scale : product;
-    return element;
+        view->scales[nfp_view_slot(view, row, block + i)] = codes[i];
 }
 
 /* ---- The public face ---- */

@@ -5,7 +5,9 @@
 
 #include <narrowfp/tensor.h>
 
+#include "base/sizes.h"
 #include "block/packing.h"
+#include "block/quantizer.h"
 #include "block/scale_layout.h"
 #include "format/format.h"
 
@@ -42,20 +44,38 @@ nfp_status nfp_view_init(nfp_view *view, const nfp_tensor *tensor, nfp_error *er
 bool nfp_view_can_flatten(const nfp_view *view);
 void nfp_view_flatten(nfp_view *view);
 
-static inline bool nfp_view_has_blocks(const nfp_view *view)
+NFP_INLINE bool nfp_view_has_blocks(const nfp_view *view)
 {
     return view->format->kind == NFP_KIND_BLOCK;
 }
 
 /* `column` must start on a byte. */
-static inline uint8_t *nfp_view_data(const nfp_view *view, uint64_t row, uint64_t column)
+NFP_INLINE uint8_t *nfp_view_data(const nfp_view *view, uint64_t row, uint64_t column)
 {
     return view->data + row * view->size.row_bytes + nfp_bytes_before(column, view->bits);
 }
 
-static inline uint64_t nfp_view_code(const nfp_view *view, uint64_t row, uint64_t column)
+NFP_INLINE uint64_t nfp_view_code(const nfp_view *view, uint64_t row, uint64_t column)
 {
     return nfp_load_code(nfp_view_data(view, row, 0), column, view->bits);
+}
+
+/* Where in `scales`, counting in scales, a block of a row has its own. */
+NFP_INLINE uint64_t nfp_view_slot(const nfp_view *view, uint64_t row, uint64_t block)
+{
+    if (view->matrix_slots == 0)
+        return 0;
+    const uint64_t matrix = row < view->matrix_rows ? 0 : row / view->matrix_rows;
+    const uint64_t band = (row - matrix * view->matrix_rows) >> nfp_log2(view->block_rows);
+    const bool transposed = view->transposed_scales;
+    return matrix * view->matrix_slots +
+           nfp_scale_slot(view->scale_layout, transposed ? block : band, transposed ? band : block,
+                          view->scale_row_slots);
+}
+
+NFP_INLINE uint64_t nfp_view_block(const nfp_view *view, uint64_t column)
+{
+    return column >> nfp_log2(view->block_columns);
 }
 
 /* The scales of `count` neighbouring blocks, from the one that holds the element at `row` and
@@ -66,6 +86,25 @@ void nfp_view_store_scales(const nfp_view *view, uint64_t row, uint64_t column,
                            const uint8_t *codes, size_t count);
 
 /* The definition of an element's value. It needs the default float mode. */
-nfp_element nfp_view_element(const nfp_view *view, uint64_t row, uint64_t column);
+NFP_SHARED nfp_element nfp_view_element(const nfp_view *view, uint64_t row, uint64_t column)
+{
+    const nfp_format_info *format = view->format;
+    nfp_element element = {nfp_view_code(view, row, column), 0, 0, 1, 0};
+    element.value = element.unscaled =
+        nfp_exact_to_double(nfp_exact_from_any(format, element.code));
+    if (!nfp_view_has_blocks(view))
+        return element;
+
+    const uint64_t slot = nfp_view_slot(view, row, nfp_view_block(view, column));
+    element.scale_code = nfp_load_code(view->scales, slot, view->scale_bits);
+    const float stored =
+        nfp_exact_to_float(nfp_exact_from_element(format->scale, element.scale_code));
+    const float scale = nfp_scale_float(stored, view->global_scale, view->global_divides, false);
+    const float product = nfp_scale_float((float)element.unscaled, scale, false, false);
+    element.scale = scale;
+    element.value =
+        format->scale == NFP_E8M0 && isinf(product) ? element.unscaled * scale : product;
+    return element;
+}
 
 #endif
