@@ -5,6 +5,7 @@ string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(narrowfp VERSION ${version} LANGUAGES C)
 
 option(NARROWFP_TESTS "Build the tests" OFF)
+option(NARROWFP_GPU_TESTS_ONLY "Leave out the tests that need cmocka or MPFR" OFF)
 option(NARROWFP_BENCH "Build the benchmarks" OFF)
 option(NARROWFP_WERROR "Treat warnings as errors" OFF)
 set(NARROWFP_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")

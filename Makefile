@@ -12,9 +12,11 @@ MAKEFLAGS += --no-print-directory
 build = cmake -S . -B $(1) --log-level=NOTICE $(2) $(CMAKE_FLAGS) && \
         cmake --build $(1) --parallel $(JOBS)
 WITH_TESTS = -DNARROWFP_TESTS=ON -DNARROWFP_PYTHON=$(VENV)/bin/python
+PYTHON ?= $(or $(wildcard $(VENV)/bin/python),$(shell command -v python3))
+FOR_GPU = -DNARROWFP_TESTS=ON -DNARROWFP_GPU_TESTS_ONLY=ON -DNARROWFP_PYTHON=$(PYTHON)
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS)
 
-.PHONY: all demo test test-peers test-exhaustive test-sanitized lint bench clean
+.PHONY: all demo test test-peers test-exhaustive test-sanitized test-gpu lint bench bench-gpu clean
 
 all:
 	@tools/setup build
@@ -41,7 +43,16 @@ test-exhaustive:
 test-sanitized:
 	@tools/setup build test
 	$(call build,$(BUILD)-sanitized,$(WITH_TESTS) -DNARROWFP_SANITIZE=address$(comma)undefined)
-	$(CTEST) --test-dir $(BUILD)-sanitized --label-exclude 'plain|peers|exhaustive'
+	$(CTEST) --test-dir $(BUILD)-sanitized --label-exclude 'plain|peers|exhaustive|gpu'
+
+# These two install nothing. They need nvcc, and a PYTHON with PyTorch, NumPy and pytest.
+test-gpu:
+	$(call build,$(BUILD)-gpu,$(FOR_GPU))
+	NARROWFP_NEEDS_GPU=1 $(CTEST) --test-dir $(BUILD)-gpu --label-regex gpu
+
+bench-gpu:
+	$(call build,$(BUILD)-gpu,$(FOR_GPU)) --target narrowfp narrowfp-cuda
+	@PYTHONPATH=bench:$(BUILD)-gpu/python $(PYTHON) bench/gpu/on_gpu.py
 
 lint:
 	@tools/setup build test lint
@@ -56,6 +67,6 @@ bench:
 	    PYTHONPATH=bench $(VENV)/bin/python $$run $(BUILD) || exit; done
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-sanitized
+	rm -rf $(BUILD) $(BUILD)-sanitized $(BUILD)-gpu
 
 comma := ,

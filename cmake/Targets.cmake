@@ -46,11 +46,15 @@ function(narrowfp_leave_out part package)
 endfunction()
 
 # Adds each folder here that has a CMakeLists.txt, with its programs in HERE/bin of the build folder.
+# With an argument, only those whose CMakeLists.txt holds that text.
 function(narrowfp_add_folders)
     set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
     file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
     foreach(list IN LISTS lists)
-        cmake_path(GET list PARENT_PATH folder)
-        add_subdirectory(${folder})
+        file(READ ${list} text)
+        if(ARGC EQUAL 0 OR text MATCHES "${ARGN}")
+            cmake_path(GET list PARENT_PATH folder)
+            add_subdirectory(${folder})
+        endif()
     endforeach()
 endfunction()

@@ -1,6 +1,7 @@
 """Fixtures for every Python test."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -35,6 +36,19 @@ def shared():
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
         give_up(f"{folder} is missing; NARROWFP_SHARED names the shared folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def gpu():
+    """The name of the NVIDIA GPU. Without one a test is skipped, or under `make test-gpu` fails."""
+    query = ["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]
+    done = shutil.which(query[0]) and subprocess.run(
+        query, capture_output=True, text=True, check=False
+    )
+    if not done or done.returncode != 0:
+        give_up = pytest.fail if os.environ.get("NARROWFP_NEEDS_GPU") else pytest.skip
+        give_up("there is no NVIDIA GPU")
+    return done.stdout.splitlines()[0]
 
 
 @pytest.fixture(scope="session")
