@@ -7,7 +7,7 @@ add_executable(
     narrowfp_program
     main.c arguments.c values.c output.c codes.c
     formats.c encode.c decode.c fma.c
-    inputs.c inspect.c show.c compare.c verdicts.c
+    inputs.c inspect.c show.c convert.c compare.c verdicts.c
 )
 set_target_properties(narrowfp_program PROPERTIES OUTPUT_NAME narrowfp)
 target_link_libraries(narrowfp_program PRIVATE narrowfp-io PkgConfig::jansson Threads::Threads m)

@@ -30,6 +30,7 @@ typedef struct cli_command {
     X(fma)              \
     X(inspect)          \
     X(show)             \
+    X(convert)          \
     X(compare)
 /* clang-format on */
 

@@ -107,4 +107,60 @@ NFP_API nfp_status nfp_walk(const nfp_entry *const *entries, size_t count, nfp_v
 NFP_API nfp_status nfp_save(const char *path, const char *const *names, const nfp_tensor *tensors,
                             size_t count, nfp_error *error);
 
+/* ---- Converting ----
+ *
+ * A conversion has parts: one for a file, and one for each shard of a folder. Plan it, write every
+ * part, then finish. Parts may be written in any order and more than once, also by other processes
+ * that have planned the same conversion; the bytes are the same. A shard that an earlier run
+ * completed is kept. Memory use does not depend on the size of the data. */
+
+typedef struct nfp_conversion nfp_conversion;
+
+/** Told, on the caller's thread, how many of the input's bytes are done. Return false to stop. */
+typedef bool nfp_progress(void *context, uint64_t done, uint64_t total);
+
+/** Zero is the default for every member, and a NULL pointer stands for all the defaults. */
+typedef struct nfp_conversion_options {
+    nfp_format to;                 /**< By default each tensor keeps its format. */
+    nfp_scale_layout scale_layout; /**< The order of the output's one-byte scales. */
+
+    /** How to name and shape codes and scales, such as "modelopt". By default as narrowfp does, but
+     * in a model's folder by a convention that loaders know, if one holds the format. */
+    const char *convention;
+
+    /** Shell patterns, each list ended by NULL. Tensors that match `skip`, or do not match `only`,
+     * are written as they are. Without `only`, so are a model's embeddings, norms, routers and
+     * output head, unless `to` has 16 bits or more. */
+    const char *const *only;
+    const char *const *skip;
+
+    const nfp_options *options; /**< Rounding, scaling and threads. */
+    nfp_progress *progress;
+    void *context; /**< For `progress`. */
+    uint64_t reserved[8];
+} nfp_conversion_options;
+
+/** Decides what becomes of each tensor, and refuses what cannot be done. It writes nothing.
+ *
+ * `path` is a file as for nfp_save. If `input` is a folder and `path` has no file's ending, it is a
+ * folder that is new, empty or unfinished. `input` must stay open; the options need not last. */
+NFP_API nfp_status nfp_conversion_plan(nfp_conversion **conversion, const char *path,
+                                       const nfp_file *input, const nfp_conversion_options *options,
+                                       nfp_error *error);
+
+/** Sentences for the user, such as which tensors are left alone and why. Past the last, NULL. */
+NFP_API const char *nfp_conversion_note(const nfp_conversion *conversion, size_t index);
+
+NFP_API size_t nfp_conversion_parts(const nfp_conversion *conversion);
+
+/** The part's file appears whole or not at all. One thread at a time may use a conversion. */
+NFP_API nfp_status nfp_conversion_write(nfp_conversion *conversion, size_t part, nfp_error *error);
+
+/** Gives a folder its index, its config.json and the input's other files; until then it does not
+ * open. Call it once, when no part is being written. Fails if a shard is missing. */
+NFP_API nfp_status nfp_conversion_finish(nfp_conversion *conversion, nfp_error *error);
+
+/** Accepts NULL. */
+NFP_API void nfp_conversion_close(nfp_conversion *conversion);
+
 #endif

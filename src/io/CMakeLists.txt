@@ -12,5 +12,7 @@ narrowfp_library(
     container.c safetensors.c
     convention.c record.c recognise.c join.c
     folder.c file.c read.c compare_files.c writer.c save.c
+    convert/conversion.c convert/plan.c convert/transfer.c convert/long_rows.c
+    convert/model_folder.c convert/model_config.c
 )
 target_link_libraries(narrowfp-io PUBLIC narrowfp PRIVATE PkgConfig::jansson)

@@ -7,6 +7,7 @@
 typedef struct nfp_binding {
     nfp_entry entry;
     nfp_array *codes, *scales, *global;
+    nfp_array *reciprocal; /* Of a global scale that divides, for readers that multiply. */
     const struct nfp_convention *convention;
     bool may_be_packed; /* Only the caller's word says that its bytes hold one narrow code each. */
 } nfp_binding;

@@ -16,7 +16,7 @@ static bool has_ending(const char *path, const char *const *endings)
     return false;
 }
 
-static const nfp_container *named_by(const char *path)
+const nfp_container *nfp_container_named_by(const char *path)
 {
     for (size_t i = 0; i < NFP_COUNT_OF(containers); i++)
         if (has_ending(path, containers[i]->endings))
@@ -26,7 +26,7 @@ static const nfp_container *named_by(const char *path)
 
 const nfp_container *nfp_container_for_path(const char *path)
 {
-    const nfp_container *named = named_by(path);
+    const nfp_container *named = nfp_container_named_by(path);
     return named ? named : &nfp_safetensors;
 }
 

@@ -25,12 +25,14 @@ typedef struct nfp_container {
     nfp_container_step *finish;
     bool holds_one_tensor;
     bool holds_scales;
+    bool holds_records;
     bool unpacks; /* It gives a byte to each code of a plain format of fewer than 8 bits. */
 } nfp_container;
 
 extern const nfp_container nfp_safetensors, nfp_npy, nfp_npz, nfp_gguf, nfp_raw, nfp_text;
 
-/* By the ending of its name; safetensors for any other. */
+/* By the ending of its name. For any other, the first gives NULL and the second safetensors. */
+const nfp_container *nfp_container_named_by(const char *path);
 const nfp_container *nfp_container_for_path(const char *path);
 
 nfp_status nfp_container_detect(const nfp_container **container, const nfp_source *source,

@@ -27,6 +27,11 @@ nfp_status nfp_convention_find(const nfp_convention **convention, const char *na
                                nfp_error *error);
 
 bool nfp_convention_holds(const nfp_convention *convention, nfp_format format);
+
+/* Our "_scale_2" always multiplies. A divisor, which no reciprocal can stand for exactly, is kept
+ * beside it under this suffix. */
+#define NFP_DIVISOR_SUFFIX "_global_scale"
+
 const char *nfp_codes_suffix(const nfp_convention *convention, nfp_format format);
 
 typedef struct nfp_shape {

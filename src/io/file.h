@@ -5,7 +5,10 @@
 #include "io/binding.h"
 #include "io/container.h"
 
+#include <limits.h>
+
 #define NFP_INDEX_ENDING ".safetensors.index.json"
+#define NFP_UNFINISHED ".narrowfp-unfinished" /* In a folder that a conversion is writing. */
 
 struct nfp_file {
     nfp_store store;
@@ -17,6 +20,11 @@ struct nfp_file {
     json_t *config;         /* The folder's config.json, or NULL. */
     json_t *quantization;   /* What that, or ModelOpt's own file, says of quantisation; or NULL. */
 };
+
+nfp_status nfp_join_path(char path[PATH_MAX], const char *folder, const char *name,
+                         nfp_error *error);
+
+bool nfp_folder_has(const char *folder, const char *name);
 
 /* Reads the headers of a folder's shards: those of its index, else every safetensors file. */
 nfp_status nfp_folder_read(nfp_file *file, const char *folder, nfp_error *error);

@@ -7,19 +7,25 @@
 #include <string.h>
 #include <unistd.h>
 
-static nfp_status join_path(char path[PATH_MAX], const char *folder, const char *name,
-                            nfp_error *error)
+nfp_status nfp_join_path(char path[PATH_MAX], const char *folder, const char *name,
+                         nfp_error *error)
 {
     if (snprintf(path, PATH_MAX, "%s/%s", folder, name) >= PATH_MAX)
         return nfp_fail(error, NFP_ERR_RANGE, "the name '%.200s' is too long", name);
     return NFP_OK;
 }
 
+bool nfp_folder_has(const char *folder, const char *name)
+{
+    char path[PATH_MAX];
+    return nfp_join_path(path, folder, name, NULL) == NFP_OK && access(path, F_OK) == 0;
+}
+
 /* Leaves `*object` as it is if there is no such file. */
 static nfp_status read_json(json_t **object, const char *folder, const char *name, nfp_error *error)
 {
     char path[PATH_MAX];
-    NFP_TRY(join_path(path, folder, name, error));
+    NFP_TRY(nfp_join_path(path, folder, name, error));
     if (access(path, F_OK) != 0)
         return NFP_OK;
     nfp_source source = {.path = path, .descriptor = -1};
@@ -104,7 +110,7 @@ static nfp_status read_shard(nfp_store *store, const char *folder, const char *n
 {
     char path[PATH_MAX];
     nfp_source *source;
-    NFP_TRY(join_path(path, folder, name, error));
+    NFP_TRY(nfp_join_path(path, folder, name, error));
     NFP_TRY(nfp_store_add_source(&source, store, path, error));
     nfp_status status = nfp_source_open(source, error);
     if (status == NFP_OK)
@@ -201,6 +207,9 @@ static nfp_status read_unindexed(nfp_store *store, const char *folder, nfp_error
 nfp_status nfp_folder_read(nfp_file *file, const char *folder, nfp_error *error)
 {
     file->container = &nfp_safetensors;
+    if (nfp_folder_has(folder, NFP_UNFINISHED))
+        return nfp_fail(error, NFP_ERR_CORRUPT,
+                        "its conversion is unfinished; run that again to resume it");
     NFP_TRY(find_index(&file->index_name, &file->store.arena, folder, error));
     return file->index_name ? read_indexed(file, folder, error)
                             : read_unindexed(&file->store, folder, error);

@@ -138,7 +138,7 @@ static nfp_status add_binding(nfp_list *bindings, nfp_arena *arena, nfp_array *c
     if (!entry->name || !entry->type || (finding->verdict == NFP_FAULTY && !entry->fault))
         return nfp_fail_memory(error);
 
-    nfp_array *const parts[] = {codes, binding->scales, binding->global};
+    nfp_array *const parts[] = {codes, binding->scales, binding->global, finding->reciprocal};
     for (size_t i = 0; i < NFP_COUNT_OF(parts); i++) {
         if (parts[i] && !parts[i]->is_joined) {
             parts[i]->is_joined = true;

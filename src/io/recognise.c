@@ -153,6 +153,11 @@ void nfp_confirm(nfp_finding *finding, const nfp_array *codes, const nfp_clues *
         finding->scales = find_part(clues, codes, finding->name_length, convention->scale_suffix);
     if (tensor->format == NFP_NVFP4)
         finding->global = find_part(clues, codes, finding->name_length, convention->global_suffix);
+    const bool has_divisor = tensor->global_divides && !convention->global_divides;
+    if (has_divisor) {
+        finding->reciprocal = finding->global;
+        finding->global = find_part(clues, codes, finding->name_length, NFP_DIVISOR_SUFFIX);
+    }
 
     if (!codes_fit(codes, finding))
         FAULTY(finding, "it is stored as %s %s, which cannot hold the %s %s that its record names",
@@ -165,7 +170,7 @@ void nfp_confirm(nfp_finding *finding, const nfp_array *codes, const nfp_clues *
     else if (!holds_scales_of(finding->scales, format) || !scales_fit(finding->scales, tensor))
         find_misshapen(finding, codes);
     else if (tensor->format == NFP_NVFP4 && !finding->global)
-        find_missing(finding, codes, convention->global_suffix);
+        find_missing(finding, codes, has_divisor ? NFP_DIVISOR_SUFFIX : convention->global_suffix);
 }
 
 /* ---- Finding the format ---- */

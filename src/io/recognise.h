@@ -23,7 +23,7 @@ typedef struct nfp_finding {
     nfp_verdict verdict;
     const nfp_convention *convention;
     size_t name_length; /* The tensor's name is the start of its codes'. */
-    nfp_array *scales, *global;
+    nfp_array *scales, *global, *reciprocal;
     nfp_tensor tensor;
     nfp_error fault;
 } nfp_finding;

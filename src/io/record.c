@@ -50,7 +50,7 @@ static nfp_status read_members(nfp_tensor *tensor, const nfp_convention **conven
     if (nfp_has_blocks(tensor->format)) {
         tensor->scale_layout = (nfp_scale_layout)layout;
         tensor->column_blocks = column_blocks;
-        tensor->global_divides = divides;
+        tensor->global_divides = divides && tensor->format == NFP_NVFP4;
     }
     tensor->unpacked = unpacked && nfp_format_describe(tensor->format)->bits < 8;
     if (!nfp_convention_holds(*convention, tensor->format))

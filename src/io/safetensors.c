@@ -280,4 +280,5 @@ const nfp_container nfp_safetensors = {
     .read = read_file,
     .lay_out = lay_out,
     .holds_scales = true,
+    .holds_records = true,
 };

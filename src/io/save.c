@@ -17,7 +17,7 @@ static nfp_status write_tensor(const nfp_binding *binding, const nfp_tensor *ten
     if (binding->scales)
         NFP_TRY(
             nfp_array_write(binding->scales, nfp_run(0, size.scale_bytes), tensor->scales, error));
-    return binding->global ? nfp_write_global_scale(binding, tensor->global_scale, error) : NFP_OK;
+    return binding->global ? nfp_write_global_scale(binding, tensor, error) : NFP_OK;
 }
 
 static nfp_status save(nfp_writer *writer, nfp_piece *repacked, const char *path,

@@ -3,6 +3,8 @@
 #include "base/sizes.h"
 #include "io/record.h"
 
+#include <narrowfp/scalar.h>
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -62,8 +64,13 @@ static nfp_status add_arrays(nfp_writer *writer, nfp_binding *binding, nfp_error
                       nfp_scales_shape(convention, tensor), error));
     if (tensor->format != NFP_NVFP4)
         return NFP_OK;
-    return add_array(&binding->global, writer, binding, convention->global_suffix, NFP_F32,
-                     (nfp_shape){convention->tensor_scale_1d, {1}}, error);
+    const nfp_shape one = {convention->tensor_scale_1d, {1}};
+    NFP_TRY(add_array(&binding->global, writer, binding, convention->global_suffix, NFP_F32, one,
+                      error));
+    if (tensor->global_divides == convention->global_divides)
+        return NFP_OK;
+    binding->reciprocal = binding->global;
+    return add_array(&binding->global, writer, binding, NFP_DIVISOR_SUFFIX, NFP_F32, one, error);
 }
 
 static nfp_status add_binding(nfp_binding **binding, nfp_writer *writer, const char *name,
@@ -93,12 +100,15 @@ nfp_status nfp_writer_add(nfp_binding **binding, nfp_writer *writer, const char 
                         "a %s file cannot hold the scales of %s; write .safetensors or .npz",
                         writer->container->name, format->name);
     NFP_TRY(add_binding(binding, writer, name, error));
+    const bool divides = convention == nfp_our_convention()
+                             ? tensor->global_divides && writer->container->holds_records
+                             : convention->global_divides;
     nfp_tensor *stored = &(*binding)->entry.tensor;
     *stored = (nfp_tensor){
         .format = tensor->format,
         .rank = tensor->rank,
         .scale_layout = has_blocks ? tensor->scale_layout : NFP_SCALES_ROW_MAJOR,
-        .global_divides = tensor->format == NFP_NVFP4 && tensor->global_divides,
+        .global_divides = tensor->format == NFP_NVFP4 && divides,
         .column_blocks = has_blocks && tensor->column_blocks,
         .unpacked = !has_blocks && format->bits < 8 && writer->container->unpacks,
     };
@@ -159,13 +169,23 @@ nfp_status nfp_writer_begin(nfp_writer *writer, const char *path, nfp_error *err
     return container->lay_out(writer, error);
 }
 
-nfp_status nfp_write_global_scale(const nfp_binding *binding, float scale, nfp_error *error)
+nfp_status nfp_write_global_scale(const nfp_binding *binding, const nfp_tensor *tensor,
+                                  nfp_error *error)
 {
-    uint32_t bits;
-    memcpy(&bits, &scale, sizeof bits);
-    if (bits << 1 == 0) /* In memory 0 stands for 1, but not in a file. */
-        scale = 1;
-    return nfp_array_write(binding->global, nfp_run(0, sizeof scale), &scale, error);
+    enum { ONE = 0x3F800000 };
+    uint64_t scale = 0, reciprocal;
+    memcpy(&scale, &tensor->global_scale, sizeof(float));
+    if (nfp_classify(NFP_F32, scale) == NFP_CLASS_ZERO) /* That stands for 1, but not in a file. */
+        scale = ONE;
+    NFP_TRY(nfp_divide(&reciprocal, NFP_F32, ONE, scale, NULL, error));
+    const bool inverts = tensor->global_divides != binding->entry.tensor.global_divides;
+    if (inverts && nfp_classify(NFP_F32, reciprocal) == NFP_CLASS_INFINITE)
+        return nfp_fail(error, NFP_ERR_RANGE, "its global scale is too small to invert");
+
+    const nfp_span span = nfp_run(0, sizeof(float));
+    if (binding->reciprocal)
+        NFP_TRY(nfp_array_write(binding->reciprocal, span, &reciprocal, error));
+    return nfp_array_write(binding->global, span, inverts ? &reciprocal : &scale, error);
 }
 
 nfp_status nfp_writer_commit(nfp_writer *writer, nfp_error *error)

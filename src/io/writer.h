@@ -34,7 +34,11 @@ nfp_status nfp_writer_add_copy(nfp_binding **binding, nfp_writer *writer, const 
 nfp_status nfp_writer_check_names(nfp_writer *writer, nfp_error *error);
 
 nfp_status nfp_writer_begin(nfp_writer *writer, const char *path, nfp_error *error);
-nfp_status nfp_write_global_scale(const nfp_binding *binding, float scale, nfp_error *error);
+
+/* Writes that of `tensor`, inverted if only one of the two divides. */
+nfp_status nfp_write_global_scale(const nfp_binding *binding, const nfp_tensor *tensor,
+                                  nfp_error *error);
+
 nfp_status nfp_writer_commit(nfp_writer *writer, nfp_error *error);
 
 /* For containers: puts the arrays, in their order, after what the body has so far. */
