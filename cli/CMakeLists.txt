@@ -8,6 +8,7 @@ add_executable(
     main.c arguments.c values.c output.c codes.c
     formats.c encode.c decode.c fma.c
     inputs.c inspect.c show.c convert.c compare.c verdicts.c
+    matmul.c units.c
 )
 set_target_properties(narrowfp_program PROPERTIES OUTPUT_NAME narrowfp)
 target_link_libraries(narrowfp_program PRIVATE narrowfp-io PkgConfig::jansson Threads::Threads m)

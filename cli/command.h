@@ -31,7 +31,9 @@ typedef struct cli_command {
     X(inspect)          \
     X(show)             \
     X(convert)          \
-    X(compare)
+    X(compare)          \
+    X(matmul)           \
+    X(units)
 /* clang-format on */
 
 #define CLI_DECLARE_COMMAND(name) extern const cli_command cli_##name##_command;

@@ -82,7 +82,11 @@ typedef struct nfp_matmul_options {
     /** How the result is rounded to D's format, and on how many threads it is computed. */
     nfp_options rounding;
 
-    uint64_t reserved[12];
+    /** Called now and then, on the caller's thread, with how much of the work has begun. */
+    void (*progress)(void *context, uint64_t done, uint64_t total);
+    void *progress_context;
+
+    uint64_t reserved[10];
 } nfp_matmul_options;
 
 /** Sets the rank and shape of `d`, and nothing else.
@@ -95,8 +99,8 @@ NFP_API nfp_status nfp_matmul_shape(nfp_tensor *d, const nfp_tensor *a, const nf
 /** Computes A * B^T + C into `d`, which may have any format that nfp_convert can write.
  *
  * K is padded with zeros to whole steps. `d` may be C itself. The result is the same on every
- * instruction set and thread count; an f32 NaN is always 0x7FFFFFFF. It takes four bytes of working
- * memory for each element of A, B, C and D.
+ * instruction set and thread count. A NaN is 0x7FFFFFFF in f32 and 0x7FFF in f16 and bf16. It takes
+ * four bytes of working memory for each element of A, B and D; the exact sum takes eight for D.
  *
  * Returns NFP_ERR_ARGUMENT, and says what the unit does take, if it has no such instruction. */
 NFP_API nfp_status nfp_matmul(nfp_tensor *d, const nfp_tensor *a, const nfp_tensor *b,

@@ -269,7 +269,10 @@ static void work(void *context, uint64_t begin, uint64_t end, unsigned worker)
 {
     (void)begin, (void)end;
     schedule *plan = context;
+    const nfp_matmul_options *options = &plan->product->options;
     for (uint64_t number; (number = atomic_fetch_add(&plan->next, 1)) < plan->count;) {
+        if (options->progress && worker == 0)
+            options->progress(options->progress_context, number, plan->count);
         nfp_task task = task_at(plan, number);
         task.block.scratch = plan->memory + worker * plan->worker_bytes;
         task.arrays = (uint8_t *)task.block.scratch + plan->scratch_bytes;
