@@ -11,6 +11,7 @@
 #include <hip/detail/integer.h>
 #include <hip/detail/launch.h>
 #include <hip/detail/math.h>
+#include <hip/detail/mfma.h>
 #include <hip/detail/rounding.h>
 #include <hip/detail/sampling.h>
 #include <hip/detail/wave.h>
