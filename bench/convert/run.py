@@ -145,9 +145,19 @@ def main() -> None:
             rows += measure(build, library, wide, narrow)
             for row in rows[-2:]:
                 peers = (f"{name} {rate:.2f}" for name, rate in row.cached.items() if name in PEERS)
-                print(f"{row.name}: narrowfp {row.cached['ours']:.2f},", ", ".join(peers), flush=True)
+                print(
+                    f"{row.name}: narrowfp {row.cached['ours']:.2f},", ", ".join(peers), flush=True
+                )
 
-    header = ["In cache", "Gelem/s", "Fastest peer", "Ratio", "AVX2 ratio", "Of limit", "Stochastic"]
+    header = [
+        "In cache",
+        "Gelem/s",
+        "Fastest peer",
+        "Ratio",
+        "AVX2 ratio",
+        "Of limit",
+        "Stochastic",
+    ]
     print("\n" + table(header, [cached_cells(row) for row in rows]))
     header = ["Streaming", "Gelem/s", "Of limit", "To fastest peer", "Two threads"]
     print("\n" + table(header, [streaming_cells(row) for row in rows]))

@@ -1,1 +1,7 @@
 narrowfp_c_test(kernels kernels.c inputs.c LIBRARIES narrowfp_static)
+if(NARROWFP_SANITIZE)
+    target_compile_definitions(test_kernels PRIVATE THINNING=2)
+endif()
+narrowfp_c_test(huge_arrays huge.c LIBRARIES narrowfp LABEL exhaustive)
+narrowfp_python_test(kernels_on_neon test_other_builds.py::test_neon LABEL peers)
+narrowfp_python_test(kernels_by_clang test_other_builds.py::test_clang LABEL exhaustive)

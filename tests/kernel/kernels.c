@@ -8,7 +8,13 @@
 #include "support.h"
 
 #include <fenv.h>
+#include <stdio.h>
 #include <stdlib.h>
+
+/* Slow builds run one in this many of the random trials. */
+#ifndef THINNING
+#define THINNING 1
+#endif
 
 static nfp_status convert_on(nfp_isa isa, guarded_tensor *to, const nfp_tensor *from,
                              const nfp_options *options, nfp_error *error)
@@ -100,10 +106,12 @@ TEST(every_length_and_alignment)
             continue;
         for (uint64_t length = 0; length <= 2 * 64 + 1; length++) {
             const nfp_tensor row = {.rank = 1, .shape = {length}};
-            for (size_t i = 0; i < NFP_COUNT_OF(wide); i++) {
+            for (size_t i = length % 3; i < length % 3 + 3; i += THINNING) {
                 const size_t slack = i == length % 3 ? 0 : random_below(64);
-                check_vector_kernels(start_trial(wide[i], format, &row, (nfp_options){0}, slack));
-                check_vector_kernels(start_trial(format, wide[i], &row, (nfp_options){0}, slack));
+                check_vector_kernels(
+                    start_trial(wide[i % 3], format, &row, (nfp_options){0}, slack));
+                check_vector_kernels(
+                    start_trial(format, wide[i % 3], &row, (nfp_options){0}, slack));
             }
         }
     }
@@ -134,16 +142,32 @@ TEST(every_mode_on_every_kind_of_value)
 
 TEST(any_formats_shapes_and_options)
 {
-    for (int i = 0; i < 1000; i++) {
+    for (int i = 0; i < 1000 / THINNING; i++) {
         const nfp_tensor shape = random_shape();
         check_vector_kernels(random_trial(&shape));
+    }
+}
+
+TEST(every_producers_habits)
+{
+    for (int done = 0; done < 400 / THINNING;) {
+        const nfp_format from = random_format();
+        const nfp_format to = random_format();
+        const nfp_options options = {.like = (nfp_producer)(1 + random_below(NFP_LIKE_CUDA))};
+        const nfp_tensor source = {.format = from, .rank = 1, .scales = &(float){1}};
+        nfp_tensor target = {.format = to, .rank = 1, .scales = &(float){1}};
+        if (nfp_convert(&target, &source, &options, NULL) != NFP_OK)
+            continue; /* The producer lacks this format. */
+        const nfp_tensor shape = random_shape();
+        check_vector_kernels(start_trial(from, to, &shape, options, 0));
+        done++;
     }
 }
 
 /* Under an E8M0 scale or none, an f64 source takes the other worker and must give the same. */
 TEST(doubles_round_as_floats_do)
 {
-    for (int i = 0; i < 400; i++) {
+    for (int i = 0; i < 400 / THINNING; i++) {
         const nfp_tensor shape = random_shape();
         const nfp_format to = random_format();
         const nfp_format scale = nfp_format_describe(to)->scale;
@@ -171,7 +195,7 @@ static void flush_subnormals(void)
 
 TEST(the_callers_float_mode_changes_nothing)
 {
-    for (int i = 0; i < 300; i++) {
+    for (int i = 0; i < 300 / THINNING; i++) {
         const nfp_tensor shape = random_shape();
         trial run = random_trial(&shape);
         const int direction = i % 2 ? FE_UPWARD : FE_DOWNWARD;
@@ -195,7 +219,7 @@ TEST(threads_change_nothing)
                                           {NFP_BF16, NFP_FP8_BLOCK},
                                           {NFP_MXFP4, NFP_F32},
                                           {NFP_F32, NFP_MXFP6_E2M3}};
-    for (size_t i = 0; i < NFP_COUNT_OF(pairs); i++) {
+    for (size_t i = 0; i < NFP_COUNT_OF(pairs); i += THINNING) {
         const nfp_tensor shape = {.rank = 2, .shape = {1031, i % 2 ? 4096 : 4099}};
         nfp_options options = random_options(pairs[i][1]);
         options.threads = 1;
@@ -234,10 +258,14 @@ int main(void)
         cmocka_unit_test(every_length_and_alignment),
         cmocka_unit_test(every_mode_on_every_kind_of_value),
         cmocka_unit_test(any_formats_shapes_and_options),
+        cmocka_unit_test(every_producers_habits),
         cmocka_unit_test(doubles_round_as_floats_do),
         cmocka_unit_test(the_callers_float_mode_changes_nothing),
         cmocka_unit_test(threads_change_nothing),
         cmocka_unit_test(bypassing_the_cache_changes_nothing),
     };
+    for (nfp_isa isa = NFP_ISA_PORTABLE + 1; isa < NFP_ISA_COUNT; isa++)
+        if (nfp_isa_is_supported(isa))
+            printf("checking %s\n", nfp_isa_name(isa));
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

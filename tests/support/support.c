@@ -42,7 +42,7 @@ static size_t whole_pages(size_t size)
 void *guarded_allocate(size_t size)
 {
     uint8_t *pages = mmap(NULL, whole_pages(size) + page_size(), PROT_READ | PROT_WRITE,
-                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     assert_true(pages != MAP_FAILED);
     uint8_t *guard = pages + whole_pages(size);
     assert_int_equal(mprotect(guard, page_size(), PROT_NONE), 0);

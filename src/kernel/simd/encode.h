@@ -73,12 +73,10 @@ NFP_INLINE bool has_plain_signs(const nfp_encoder *encoder)
            encoder->zero_rule == NFP_ZERO_KEEPS_SIGN;
 }
 
-NFP_INLINE bytes encode_quickly(quad values, const quick_encoder *encoder, bool plain_signs)
+/* The codes, in order, from their magnitudes as low_bytes leaves them. */
+NFP_INLINE bytes add_signs(bytes magnitude, quad values, const quick_encoder *encoder,
+                           bool plain_signs)
 {
-    quad sums;
-    FOR_EACH_PART (k)
-        sums.part[k] = round_by_adding(values.part[k], encoder);
-    const bytes magnitude = low_bytes(sums) - encoder->first_field;
     const bytes signs = sign_bytes(values);
     if (plain_signs)
         return in_order(magnitude | ((bytes)shift_right((words)signs, encoder->sign_shift) &
@@ -90,6 +88,14 @@ NFP_INLINE bytes encode_quickly(quad values, const quick_encoder *encoder, bool 
     if (encoder->drops_negative_zero)
         negative &= (bytes)(magnitude != 0);
     return in_order(magnitude | (negative & encoder->sign_bit));
+}
+
+NFP_INLINE bytes encode_quickly(quad values, const quick_encoder *encoder, bool plain_signs)
+{
+    quad sums;
+    FOR_EACH_PART (k)
+        sums.part[k] = round_by_adding(values.part[k], encoder);
+    return add_signs(low_bytes(sums) - encoder->first_field, values, encoder, plain_signs);
 }
 
 /* ---- Any mode and any value, in integers, as <narrowfp/exact.h> does it ---- */

@@ -1,6 +1,6 @@
-/* The recode kernel. A quick loop, compiled for each pair of storages, does nearest-even rounding
- * of ordinary values. It hands any step with a NaN or a special code to the full loop, which is
- * also vector code and does every other mode. */
+/* The recode kernel. A quick loop, compiled for each pair of storages, rounds ordinary values to
+ * nearest even or stochastically. It hands any step with a NaN or a special code to the full loop,
+ * which is also vector code and does every other mode. */
 #ifndef NFP_KERNEL_SIMD_RECODE_H
 #define NFP_KERNEL_SIMD_RECODE_H
 
@@ -23,6 +23,7 @@ typedef enum variant {
     UNSCALED, /* With plain signs. */
     PICKED,   /* Multiplies by picked factors, into a wide format with its default NaN. */
     GENERAL,
+    STOCHASTIC, /* As GENERAL, but for its rounding. */
     VARIANT_COUNT,
 } variant;
 
@@ -43,6 +44,24 @@ NFP_INLINE void store_quickly(uint8_t *to, quad values, const quick_encoder *enc
     }
 }
 
+NFP_INLINE void store_stochastically(uint8_t *to, quad values, const quick_encoder *encoder,
+                                     const full_encoder *full, storage target, size_t at)
+{
+    quad codes;
+    FOR_EACH_PART (k) {
+        const words value = values.part[k];
+        const size_t first = at + k * LANES;
+        codes.part[k] = target == AS_BF16
+                            ? (value + (random_words(full, first) >> 16)) >> 16
+                            : smaller(round_magnitude(value & ~F32_SIGN, value, full, true, first),
+                                      full->infinity);
+    }
+    if (target == AS_BF16)
+        store_codes(to, codes, target, false);
+    else
+        store_narrow(to, add_signs(low_bytes(codes), values, encoder, false), target, false);
+}
+
 /* Does elements from `at` up to `end`, or to the first step that it cannot, and returns where. */
 NFP_INLINE size_t quick_loop(const task *job, size_t at, size_t end, storage source, storage target,
                              variant kind)
@@ -50,7 +69,7 @@ NFP_INLINE size_t quick_loop(const task *job, size_t at, size_t end, storage sou
     const nfp_scaling scaling = job->how->scaling;
     if (kind == PICKED && (scaling.divides || !scaling.picks))
         __builtin_unreachable();
-    const bool scales = kind == PICKED || (kind == GENERAL && scaling.factors);
+    const bool scales = kind == PICKED || (kind != UNSCALED && scaling.factors);
     /* A picked NaN comes through the arithmetic as the default NaN. */
     const bool checks = kind != PICKED && (scales || !holds_narrow_floats(source));
     const bool streaming = job->how->streaming;
@@ -59,6 +78,8 @@ NFP_INLINE size_t quick_loop(const task *job, size_t at, size_t end, storage sou
     const quick_encoder encoder = holds_narrow_floats(target)
                                       ? quick_encoder_for(job->how->to)
                                       : (quick_encoder){.twos_complement = false};
+    const full_encoder full = kind == STOCHASTIC ? full_encoder_for(job->how->to, job->index)
+                                                 : (full_encoder){.directed = false};
     const uint8_t *from = job->from + at / STEP * step_bytes(source);
     uint8_t *to = job->to + at / STEP * step_bytes(target);
 
@@ -74,7 +95,10 @@ NFP_INLINE size_t quick_loop(const task *job, size_t at, size_t end, storage sou
             values = scale(values, &scaling, at);
         if (checks && RARELY(any_nan(values)))
             break;
-        store_quickly(to, values, &encoder, target, kind, streams_out);
+        if (kind == STOCHASTIC)
+            store_stochastically(to, values, &encoder, &full, target, at);
+        else
+            store_quickly(to, values, &encoder, target, kind, streams_out);
     }
     return at;
 }
@@ -95,7 +119,8 @@ typedef size_t quick_function(const task *job, size_t at, size_t end);
     FROM_NARROW(TO_WIDE, X, UNSCALED) TO_WIDE(X, UNSCALED, AS_E8M0)        \
     FROM_NARROW(TO_WIDE, X, PICKED) TO_WIDE(X, PICKED, AS_I8)              \
     FROM_WIDE(TO_WIDE, X, GENERAL) FROM_WIDE(TO_NARROW, X, GENERAL)        \
-    FROM_NARROW(TO_WIDE, X, GENERAL) TO_WIDE(X, GENERAL, AS_I8)
+    FROM_NARROW(TO_WIDE, X, GENERAL) TO_WIDE(X, GENERAL, AS_I8)            \
+    FROM_WIDE(TO_NARROW, X, STOCHASTIC) X(STOCHASTIC, AS_F32, AS_BF16)
 
 #define DEFINE(kind, source, target)                                                 \
     static size_t kind##_##source##_##target(const task *job, size_t at, size_t end) \
@@ -114,6 +139,8 @@ static quick_function *const quick_loops[VARIANT_COUNT][STORAGE_COUNT][STORAGE_C
 
 static variant variant_for(const nfp_recoding *how)
 {
+    if (how->to->rounding == NFP_ROUND_STOCHASTIC && how->to->format != NFP_F32)
+        return STOCHASTIC;
     if (!how->scaling.factors)
         return has_plain_signs(how->to) ? UNSCALED : GENERAL;
     const bool default_nan = how->to->nan_codes[0] == nfp_nan_code(how->to->layout, false);
@@ -127,8 +154,9 @@ static quick_function *quick_loop_for(const task *job)
     const bool suits = holds_narrow_floats(job->target)
                            ? encoder->zero_rule <= NFP_ZERO_RESULT_IS_POSITIVE
                            : encoder->zero_rule == NFP_ZERO_KEEPS_SIGN && !encoder->saturate;
-    const bool nearest_even = encoder->rounding == NFP_ROUND_NEAREST_EVEN || job->target == AS_F32;
-    if (!suits || !nearest_even || job->how->scaling.keeps_tiny)
+    const bool has_loop = encoder->rounding == NFP_ROUND_NEAREST_EVEN ||
+                          encoder->rounding == NFP_ROUND_STOCHASTIC || job->target == AS_F32;
+    if (!suits || !has_loop || job->how->scaling.keeps_tiny)
         return NULL;
     return quick_loops[variant_for(job->how)][job->source][job->target];
 }
