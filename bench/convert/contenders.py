@@ -7,6 +7,7 @@ import ctypes
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -44,13 +45,17 @@ TORCHAO_ELEMENTS = {
 @dataclass
 class RoundTrip:
     encode: Callable[[], object]
-    decode: Callable[[], Any]  # Returns an array or a tensor of the wide format.
+    decode: Callable[[], Any]  # Returns an array or a tensor of the wide format, or fills `out`.
+    out: Any = None
 
     def values(self) -> np.ndarray:
         self.encode()
         decoded = self.decode()
+        decoded = decoded if self.out is None else self.out
         if isinstance(decoded, torch.Tensor):
             return decoded.float().numpy()
+        if isinstance(decoded, numkong.Tensor):
+            decoded = numkong.astype(decoded, "f32")
         return np.asarray(decoded, np.float32)
 
 
@@ -66,7 +71,7 @@ def as_torch(array: np.ndarray, name: str) -> torch.Tensor:
 
 
 def with_narrowfp(
-    library: Library, x: np.ndarray, wide: str, narrow: str, isa: str = "", **options: int
+    library: Library, x: np.ndarray, wide: str, narrow: str, **options: int
 ) -> RoundTrip:
     def tensor(name: str, data: np.ndarray | None) -> Tensor:
         view = Tensor(library.find_format(name).format, 2, x.shape)
@@ -82,17 +87,13 @@ def with_narrowfp(
     given_scale = 1.0 if narrow == "nvfp4" else 0.0
     encoding = Options(**{"threads": 1, "global_scale": given_scale, **options})
     decoding = Options(threads=encoding.threads)
-    setting = isa.encode()
-
-    def convert(to: Tensor, start: Tensor, how: Options) -> np.ndarray:
-        if os.environb.get(b"NARROWFP_ISA") != setting:
-            os.environb[b"NARROWFP_ISA"] = setting
-        library.convert(to, start, how)
-        return out
-
-    return RoundTrip(
-        lambda: convert(codes, source, encoding), lambda: convert(back, codes, decoding)
+    library.convert(codes, source, encoding)  # Checked once; the timed calls are bare.
+    bare_convert = ctypes.CDLL("libnarrowfp.so.0").nfp_convert  # The one that is loaded.
+    encode, decode = (
+        partial(bare_convert, *map(ctypes.byref, arguments), None)
+        for arguments in ((codes, source, encoding), (back, codes, decoding))
     )
+    return RoundTrip(encode, decode, out)
 
 
 def with_torch(x: np.ndarray, wide: str, narrow: str) -> RoundTrip | None:
@@ -100,19 +101,15 @@ def with_torch(x: np.ndarray, wide: str, narrow: str) -> RoundTrip | None:
         return None
     source, back = as_torch(x, wide), as_torch(aligned(x.shape, x.dtype), wide)
     codes = as_torch(aligned(x.shape, DTYPES[narrow]), narrow)
-    return RoundTrip(lambda: codes.copy_(source), lambda: back.copy_(codes))
+    return RoundTrip(partial(codes.copy_, source), partial(back.copy_, codes))
 
 
 def with_ml_dtypes(x: np.ndarray, wide: str, narrow: str) -> RoundTrip | None:
     if narrow not in DTYPES:
         return None
     codes, back = aligned(x.shape, DTYPES[narrow]), aligned(x.shape, x.dtype)
-
-    def cast(to: np.ndarray, start: np.ndarray) -> np.ndarray:
-        np.copyto(to, start, casting="unsafe")
-        return to
-
-    return RoundTrip(lambda: cast(codes, x), lambda: cast(back, codes))
+    cast = partial(np.copyto, casting="unsafe")
+    return RoundTrip(partial(cast, codes, x), partial(cast, back, codes), back)
 
 
 def with_numkong(x: np.ndarray, wide: str, narrow: str) -> RoundTrip | None:
@@ -120,15 +117,9 @@ def with_numkong(x: np.ndarray, wide: str, narrow: str) -> RoundTrip | None:
         return None
     source = numkong.astype(x.astype(np.float32), wide)
     codes, back = numkong.astype(source, narrow), source.copy()
-
-    class Trip(RoundTrip):
-        def values(self) -> np.ndarray:
-            self.encode()
-            return np.asarray(numkong.astype(self.decode(), "f32"))
-
-    return Trip(
-        lambda: numkong.astype(source, narrow, out=codes),
-        lambda: numkong.astype(codes, wide, out=back),
+    return RoundTrip(
+        partial(numkong.astype, source, narrow, out=codes),
+        partial(numkong.astype, codes, wide, out=back),
     )
 
 
@@ -142,15 +133,14 @@ def with_ggml(x: np.ndarray, wide: str, narrow: str) -> RoundTrip | None:
     if wide != "f32" or narrow not in names:
         return None
     ggml = ctypes.CDLL(str(Path(os.environ["CONDA_ENVS"]) / "llama.cpp/lib/libggml-cpu.so"))
+    ggml.ggml_cpu_init()
     codes, back = aligned(x.shape, np.uint16), aligned(x.shape, x.dtype)
 
-    def call(name: str, start: np.ndarray, to: np.ndarray) -> Callable[[], np.ndarray]:
-        function = ggml[name]
-        function.argtypes = (ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
-        arguments = (start.ctypes.data, to.ctypes.data, start.size)
-        return lambda: (function(*arguments), to)[1]
+    def call(name: str, *arrays: np.ndarray) -> Callable[[], object]:
+        pointers = (array.ctypes.data_as(ctypes.c_void_p) for array in arrays)
+        return partial(ggml[name], *pointers, ctypes.c_int64(x.size))
 
-    return RoundTrip(call(names[narrow][0], x, codes), call(names[narrow][1], codes, back))
+    return RoundTrip(call(names[narrow][0], x, codes), call(names[narrow][1], codes, back), back)
 
 
 def with_torchao(x: np.ndarray, wide: str, narrow: str, compiled: bool = False) -> RoundTrip | None:
@@ -170,6 +160,12 @@ def with_torchao(x: np.ndarray, wide: str, narrow: str, compiled: bool = False) 
         torch.compiler.reset()
         encode, decode = (torch.compile(f, fullgraph=True, dynamic=False) for f in (encode, decode))
     return RoundTrip(lambda: encode(*encode_arguments), lambda: decode(*decode_arguments))
+
+
+def hold_peers_to_avx2() -> None:
+    """PyTorch is held by ATEN_CPU_CAPABILITY; the packaged ggml and ml_dtypes use nothing wider."""
+    for capability in ("skylake", "icelake", "genoa", "turin", "sapphire", "diamond"):
+        numkong.disable_capability(capability)
 
 
 PEERS: dict[str, Callable[[np.ndarray, str, str], RoundTrip | None]] = {

@@ -1,10 +1,12 @@
 """Conversion speed beside the fastest peer and the machine's memory limits.
 
-Usage: run.py BUILD [FORMAT...]. It prints tables, and draws BUILD/bench/conversion.svg.
+Usage: run.py BUILD [FORMAT...]. It prints tables, and draws BUILD/bench/conversion.svg. On a
+processor with AVX-512 it then runs again, in cache only, with every library held to AVX2.
 """
 
 import ctypes
 import os
+import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,7 +21,7 @@ from harness import interleaved, processor, table
 sys.path.append(str(Path(__file__).resolve().parents[2] / "python/narrowfp"))
 from _capi import Choice, Library
 from chart import draw
-from contenders import DTYPES, PEERS, aligned, with_narrowfp
+from contenders import DTYPES, PEERS, aligned, hold_peers_to_avx2, with_narrowfp
 
 IN_CACHE = (16, 4096)
 STREAMING = (16384, 4096)
@@ -69,15 +71,12 @@ def best_limit(measured: Rates) -> float:
     return max(rate for name, rate in measured.items() if name.startswith("limit"))
 
 
-def measure(build: Path, library: Library, wide: str, narrow: str) -> list[Row]:
+def measure_in_cache(build: Path, library: Library, wide: str, narrow: str) -> dict[str, Row]:
     x = normal_values(IN_CACHE, wide)
     peers = {name: trip for name, make in PEERS.items() if (trip := make(x, wide, narrow))}
-    ours = {
-        "ours": with_narrowfp(library, x, wide, narrow),
-        "avx2": with_narrowfp(library, x, wide, narrow, "avx2"),
-    }
-    expected = ours["ours"].values()
-    for name, trip in (peers | ours).items():
+    ours = with_narrowfp(library, x, wide, narrow)
+    expected = ours.values()
+    for name, trip in peers.items():
         differing = np.mean(trip.values() != expected)
         if differing > SHARE_THAT_MAY_DIFFER.get(narrow, 0):
             sys.exit(f"{wide} to {narrow}: {name} differs in {differing:.3%} of the values")
@@ -85,84 +84,85 @@ def measure(build: Path, library: Library, wide: str, narrow: str) -> list[Row]:
     rows = {}
     stochastic = library.find_choice(Choice.ROUNDING, "stochastic")
     for direction, name in (("encode", f"{wide} to {narrow}"), ("decode", f"{narrow} to {wide}")):
-        jobs = {name: getattr(trip, direction) for name, trip in (peers | ours).items()}
+        jobs = {name: getattr(trip, direction) for name, trip in (peers | {"ours": ours}).items()}
         if direction == "encode":
             jobs["stochastic"] = with_narrowfp(library, x, wide, narrow, rounding=stochastic).encode
         cached = rates(jobs | limit_jobs(build, x, direction), x)
         rows[direction] = Row(name, max(peers, key=cached.__getitem__), cached, {})
+    return rows
 
+
+def add_streaming(
+    rows: dict[str, Row], build: Path, library: Library, wide: str, narrow: str
+) -> None:
     x = normal_values(STREAMING, wide)
+    trips = {
+        "ours": with_narrowfp(library, x, wide, narrow),
+        "two threads": with_narrowfp(library, x, wide, narrow, threads=2),
+    }
+    if narrow in ("bf16", "f16"):  # Only for these does a peer come near the memory's speed.
+        trips |= {name: trip for name, make in PEERS.items() if (trip := make(x, wide, narrow))}
     for direction, row in rows.items():
-        trips = {
-            "ours": with_narrowfp(library, x, wide, narrow),
-            "two threads": with_narrowfp(library, x, wide, narrow, threads=2),
-        }
-        if narrow in ("bf16", "f16"):  # Only for these does a peer come near the memory's speed.
-            trips |= {name: PEERS[name](x, wide, narrow) for name in peers}
-        for trip in trips.values():
-            trip.encode()
         jobs = {name: getattr(trip, direction) for name, trip in trips.items()}
         row.streaming = rates(jobs | limit_jobs(build, x, direction), x)
-    return list(rows.values())
 
 
-def cached_cells(row: Row) -> list[str]:
+def cached_cells(row: Row) -> dict[str, str]:
     cached, peer = row.cached, row.cached[row.peer]
-    return [
-        row.name,
-        f"{cached['ours']:.2f}",
-        f"{row.peer} {peer:.2f}",
-        f"{cached['ours'] / peer:.1f}x",
-        f"{cached['avx2'] / peer:.1f}x",
-        f"{cached['ours'] / best_limit(cached):.0%}",
-        f"{cached['stochastic']:.2f}" if "stochastic" in cached else "",
-    ]
+    return {
+        "In cache": row.name,
+        "Gelem/s": f"{cached['ours']:.1f}",
+        "Fastest peer": f"{row.peer} {peer:.2f}",
+        "Ratio": f"{cached['ours'] / peer:.1f}x",
+        "Of limit": f"{cached['ours'] / best_limit(cached):.0%}",
+        "Stochastic, Gelem/s": f"{cached['stochastic']:.1f}" if "stochastic" in cached else "",
+    }
 
 
-def streaming_cells(row: Row) -> list[str]:
+def streaming_cells(row: Row) -> dict[str, str]:
     streaming = row.streaming
     peers = [rate for name, rate in streaming.items() if name in PEERS]
-    return [
-        row.name,
-        f"{streaming['ours']:.2f}",
-        f"{streaming['ours'] / best_limit(streaming):.0%}",
-        f"{streaming['ours'] / max(peers):.2f}x" if peers else "",
-        f"{streaming['two threads']:.2f}",
-    ]
+    return {
+        "Streaming": row.name,
+        "Gelem/s": f"{streaming['ours']:.1f}",
+        "Of limit": f"{streaming['ours'] / best_limit(streaming):.0%}",
+        "To fastest peer": f"{streaming['ours'] / max(peers):.1f}x" if peers else "",
+        "Two threads, Gelem/s": f"{streaming['two threads']:.1f}",
+    }
+
+
+def print_table(rows: list[dict[str, str]]) -> None:
+    print(table(list(rows[0]), [list(row.values()) for row in rows]), end="\n\n", flush=True)
 
 
 def main() -> None:
     build = Path(sys.argv[1]).resolve()
     library = Library(build / "lib/libnarrowfp.so")
     torch.set_num_threads(1)
-    os.environ.pop("NARROWFP_ISA", None)
+    held_to_avx2 = os.environ.get("ATEN_CPU_CAPABILITY") == "avx2"
+    if held_to_avx2:
+        hold_peers_to_avx2()
+    isa = library.instruction_set().decode()
     packages = ", ".join(f"{p} {version(p)}" for p in ("torch", "torchao", "ml_dtypes", "numkong"))
-    print(f"{processor()}; {library.instruction_set().decode()}; {packages}\n", flush=True)
+    print(f"{processor()}; {isa}; {packages}\n", flush=True)
 
-    rows = []
+    rows: list[Row] = []
     for wide, narrow in PAIRS:
         if narrow in sys.argv[2:] or not sys.argv[2:]:
-            rows += measure(build, library, wide, narrow)
-            for row in rows[-2:]:
-                peers = (f"{name} {rate:.2f}" for name, rate in row.cached.items() if name in PEERS)
-                print(
-                    f"{row.name}: narrowfp {row.cached['ours']:.2f},", ", ".join(peers), flush=True
-                )
+            both_ways = measure_in_cache(build, library, wide, narrow)
+            if not held_to_avx2:
+                add_streaming(both_ways, build, library, wide, narrow)
+            rows += both_ways.values()
 
-    header = [
-        "In cache",
-        "Gelem/s",
-        "Fastest peer",
-        "Ratio",
-        "AVX2 ratio",
-        "Of limit",
-        "Stochastic",
-    ]
-    print("\n" + table(header, [cached_cells(row) for row in rows]))
-    header = ["Streaming", "Gelem/s", "Of limit", "To fastest peer", "Two threads"]
-    print("\n" + table(header, [streaming_cells(row) for row in rows]))
+    print_table([cached_cells(row) for row in rows])
+    if held_to_avx2:
+        return
+    print_table([streaming_cells(row) for row in rows])
     bars = {row.name: (row.cached["ours"], row.cached[row.peer], row.peer) for row in rows}
     draw(build / "bench/conversion.svg", bars, processor())
+    if isa == "avx512":
+        limits = {"NARROWFP_ISA": "avx2", "ATEN_CPU_CAPABILITY": "avx2"}
+        subprocess.run([sys.executable, *sys.argv], env=os.environ | limits, check=True)
 
 
 if __name__ == "__main__":

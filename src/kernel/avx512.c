@@ -3,6 +3,7 @@
 
 enum { LANES = 16 };
 typedef __mmask16 lane_mask;
+#define HAS_TABLES_OF_64
 #include "kernel/simd/vector.h"
 
 #define INTEGERS(vector) ((__m512i)(vector))
@@ -106,13 +107,19 @@ NFP_INLINE bytes load_4_bit_codes(const uint8_t *from)
     return (bytes)(pairs | (pairs << 4 & 0xFF00));
 }
 
+/* Without a mask, which is slow across cache lines. The last 16 bytes mean nothing. */
+NFP_INLINE __m512i load_48_bytes(const uint8_t *from)
+{
+    return _mm512_inserti32x4(_mm512_castsi256_si512(load_half(from)),
+                              _mm_loadu_si128((const void *)(from + 32)), 2);
+}
+
 NFP_INLINE bytes load_6_bit_codes(const uint8_t *from)
 {
     /* Give each 128-bit lane its 12 bytes, and each 16 bits the two bytes that hold two codes. */
     const words twelve_each = {0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11, 0};
     const __m128i two_each = _mm_setr_epi8(0, 1, 1, 2, 3, 4, 4, 5, 6, 7, 7, 8, 9, 10, 10, 11);
-    __m512i packed = _mm512_maskz_loadu_epi32(0x0FFF, from);
-    packed = _mm512_permutexvar_epi32(INTEGERS(twelve_each), packed);
+    __m512i packed = _mm512_permutexvar_epi32(INTEGERS(twelve_each), load_48_bytes(from));
     packed = _mm512_shuffle_epi8(packed, _mm512_broadcast_i32x4(two_each));
     const halves pairs = (halves)_mm512_srlv_epi16(packed, INTEGERS(all(4 << 16)));
     return (bytes)((pairs & 0x00FF) | (pairs << 2 & 0xFF00));
@@ -145,6 +152,27 @@ NFP_INLINE words look_up_nibbles(const uint8_t *from, const quad *table)
     const __m512i pairs = _mm512_cvtepu8_epi64(_mm_loadu_si64(from));
     const __m512i codes = _mm512_mul_epu32(pairs, _mm512_set1_epi64(1 | 1 << 28));
     return (words)_mm512_permutexvar_epi32(codes, INTEGERS(table->part[0]));
+}
+
+NFP_INLINE quad look_up_6_bit_codes(const uint8_t *from, const quad *table)
+{
+    /* Code i of two parts goes to the two halves of word i. A 128-bit lane needs three bytes of
+     * each part: it first gets the two words that hold them, then each code its two bytes. */
+    const words holders = {0, 1, 3, 4, 0, 1, 3, 4, 1, 2, 4, 5, 2, 2, 5, 5};
+    const words first_byte = {0, 0, 1, 2, 3, 3, 4, 5, 2, 2, 3, 4, 1, 1, 2, 3};
+    const words first_bit = {0, 6, 4, 2, 0, 6, 4, 2, 0, 6, 4, 2, 0, 6, 4, 2};
+    const __m512i packed = load_48_bytes(from);
+    quad values;
+    UNROLLED_FOR (uint32_t side = 0; side < 2; side++) {
+        __m512i codes = _mm512_permutexvar_epi32(INTEGERS(holders + 6 * side), packed);
+        codes = _mm512_shuffle_epi8(codes, INTEGERS(first_byte * 0x01010101 + 0x09080100));
+        codes = _mm512_srlv_epi16(codes, INTEGERS(first_bit * 0x00010001));
+        const words pairs = (words)_mm512_permutex2var_epi16(INTEGERS(table->part[0]), codes,
+                                                             INTEGERS(table->part[1]));
+        values.part[2 * side] = pairs << 16;
+        values.part[2 * side + 1] = pairs & 0xFFFF0000;
+    }
+    return values;
 }
 
 /* ---- Narrowing. The pack instructions work within 128-bit lanes. ---- */
@@ -198,11 +226,17 @@ NFP_INLINE void store_6_bit_codes(uint8_t *to, bytes codes)
     const __m512i pairs = _mm512_maddubs_epi16(INTEGERS(codes), _mm512_set1_epi16(1 | 64 << 8));
     __m512i packed = _mm512_madd_epi16(pairs, INTEGERS(all(1 | 4096 << 16)));
     packed = _mm512_shuffle_epi8(packed, _mm512_broadcast_i32x4(three_each));
-    _mm512_mask_storeu_epi32(to, 0x0FFF, _mm512_permutexvar_epi32(INTEGERS(twelve_each), packed));
+    packed = _mm512_permutexvar_epi32(INTEGERS(twelve_each), packed);
+    _mm256_storeu_si256((void *)to, _mm512_castsi512_si256(packed));
+    _mm_storeu_si128((void *)(to + 32), _mm512_extracti32x4_epi32(packed, 2));
 }
 
 NFP_INLINE void stream_words(uint8_t *to, words stored)
 {
+    if ((uintptr_t)to % sizeof stored == 0) {
+        _mm512_stream_si512((void *)to, INTEGERS(stored));
+        return;
+    }
     __m128i *quarters = (void *)to;
     _mm_stream_si128(quarters, _mm512_castsi512_si128(INTEGERS(stored)));
     _mm_stream_si128(quarters + 1, _mm512_extracti32x4_epi32(INTEGERS(stored), 1));

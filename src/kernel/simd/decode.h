@@ -160,7 +160,7 @@ typedef struct quick_decoder {
     nfp_layout layout;
     bytes largest_ordinary;
     bytes signless_nan;
-    quad table; /* For 4 bits. */
+    quad table; /* For packed codes. */
 } quick_decoder;
 
 NFP_INLINE quick_decoder quick_decoder_for(nfp_format format, storage kind)
@@ -182,6 +182,15 @@ NFP_INLINE quick_decoder quick_decoder_for(nfp_format format, storage kind)
             store_words(&values[i], decode_any_code(load_words(&values[i]), layout));
         decoder.table = nibble_table(values);
     }
+#ifdef HAS_TABLES_OF_64
+    if (kind == AS_6_BITS) {
+        const words lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+        for (uint32_t side = 0; side < 2; side++)
+            decoder.table.part[side] =
+                pack_halves(decode_any_code(lanes + 32 * side, layout) >> 16,
+                            decode_any_code(lanes + 32 * side + 16, layout) >> 16);
+    }
+#endif
     return decoder;
 }
 
@@ -218,6 +227,10 @@ NFP_INLINE quad decode_quickly(const uint8_t *from, const quick_decoder *decoder
             values.part[k] = look_up_nibbles(from + k * LANES / 2, &decoder->table);
         return values;
     }
+#ifdef HAS_TABLES_OF_64
+    if (kind == AS_6_BITS)
+        return look_up_6_bit_codes(from, &decoder->table);
+#endif
     const bytes codes = load_codes(from, kind);
     FOR_EACH_PART (k) {
         const words value = widen_f16(as_f16(widen_i8(codes, k / 2), decoder->layout, kind), k % 2);

@@ -96,6 +96,11 @@ NFP_INLINE words widen_f16(halves narrow, int side);
 NFP_INLINE quad nibble_table(const uint32_t values[16]);
 NFP_INLINE words look_up_nibbles(const uint8_t *from, const quad *table);
 
+#ifdef HAS_TABLES_OF_64
+/* For a step of packed 6-bit codes, one of the 64 bf16 values in the table's first two parts. */
+NFP_INLINE quad look_up_6_bit_codes(const uint8_t *from, const quad *table);
+#endif
+
 /* ---- Narrowing ---- */
 
 /* From words below 2^16, and from f32 values by rounding to nearest even. */
