@@ -29,6 +29,7 @@ add_subdirectory(hip)
 add_subdirectory(cli)
 add_subdirectory(gdb)
 add_subdirectory(python)
+add_subdirectory(packaging)
 add_subdirectory(examples)
 
 if(NARROWFP_TESTS)

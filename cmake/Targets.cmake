@@ -2,14 +2,18 @@
 # its companions relative to itself in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(CMAKE_INSTALL_RPATH $ORIGIN/../lib)
 
-# Makes SOURCE, a file or folder of the project, appear at PLACE in the build folder.
+# Makes SOURCE, a file or folder of the project, appear at PLACE in the build folder and in an
+# installed tree.
 function(narrowfp_stage source place)
     cmake_path(ABSOLUTE_PATH source)
     cmake_path(GET place PARENT_PATH folder)
     file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
     file(CREATE_LINK ${source} ${PROJECT_BINARY_DIR}/${place} SYMBOLIC)
+    set_property(GLOBAL APPEND PROPERTY narrowfp_staged ${place})
 endfunction()
 narrowfp_stage(include/narrowfp include/narrowfp)
 
@@ -23,11 +27,13 @@ function(narrowfp_library name)
     set_target_properties(${name} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
     target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
     target_link_libraries(${name} PRIVATE narrowfp_base)
+    set_property(GLOBAL APPEND PROPERTY narrowfp_libraries ${name})
 endfunction()
 
 # libnarrowfp. Tests of its insides link narrowfp_static, which hides nothing.
 narrowfp_library(narrowfp)
 add_library(narrowfp_static STATIC)
+set_target_properties(narrowfp_static PROPERTIES OUTPUT_NAME narrowfp)
 target_link_libraries(narrowfp_static PUBLIC narrowfp_base)
 
 # Adds the current folder's sources to libnarrowfp, as the object library narrowfp_FOLDER_objects.

@@ -1,4 +1,5 @@
-narrowfp_stage(include/hip include/hip)
+# Not in include/, where they would stand in for those of a real ROCm.
+narrowfp_stage(include/hip share/narrowfp/include/hip)
 
 # HIP's host API. Linking it also gives the HIP headers, to code that launches nothing.
 narrowfp_library(

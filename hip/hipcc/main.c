@@ -71,9 +71,10 @@ static word_list start_command(const build_request *request)
 
 static word_list preprocess_command(const build_request *request, const source_file *source)
 {
-    const char *headers = text_of("%s/include", find_prefix());
+    const char *headers = text_of("%s/share/narrowfp/include", find_prefix());
     word_list command = start_command(request);
-    ADD_WORDS(&command, "-isystem", headers, "-D__HIP_PLATFORM_AMD__=1", "-D__NARROWFP__=1");
+    ADD_WORDS(&command, "-isystem", headers, "-isystem", text_of("%s/include", find_prefix()),
+              "-D__HIP_PLATFORM_AMD__=1", "-D__NARROWFP__=1");
     if (source->language->is_hip)
         ADD_WORDS(&command, "-D__HIPCC__=1", "-D__HIP__=1", "-include",
                   text_of("%s/hip/detail/keywords.h", headers));

@@ -1,31 +1,14 @@
 """Fixtures for tests that build programs with narrowfp-hipcc."""
 
 import functools
-import os
-import subprocess
 
+import commands
 import pytest
 
 
 @pytest.fixture(scope="session")
 def run():
-    """Run a command with extra environment variables, and check its status unless that is None."""
-
-    def run(*command, status=0, cwd=None, **variables):
-        environment = os.environ | {name: str(value) for name, value in variables.items()}
-        done = subprocess.run(
-            list(map(str, command)),
-            capture_output=True,
-            text=True,
-            check=False,
-            cwd=cwd,
-            env=environment,
-            timeout=600,
-        )
-        assert status in (None, done.returncode), done.stdout + done.stderr
-        return done
-
-    return run
+    return commands.run
 
 
 @pytest.fixture(scope="session")

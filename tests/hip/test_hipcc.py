@@ -58,7 +58,7 @@ def test_makefile_with_libraries_and_dependency_files(run, build, tmp_path):
 
 def test_moved_tree_uses_its_own_headers_and_libraries(run, build, tmp_path):
     moved = tmp_path / "a, moved tree"
-    for folder in ("include", "lib"):
+    for folder in ("include", "lib", "share"):
         shutil.copytree(build / folder, moved / folder)
     (moved / "bin").mkdir()
     shutil.copy(build / "bin/narrowfp-hipcc", moved / "bin")
@@ -71,7 +71,7 @@ def test_moved_tree_uses_its_own_headers_and_libraries(run, build, tmp_path):
     run(tmp_path / "a.out")
     assert f"{moved}/lib/libnarrowfp-hip" in run("ldd", tmp_path / "a.out").stdout
     listed = run("./hipcc", "-M", "b.cu", cwd=tmp_path).stdout
-    assert "tree/include/hip/hip_runtime_api.h" in listed
+    assert "tree/share/narrowfp/include/hip/hip_runtime_api.h" in listed
 
 
 def test_errors_point_at_the_users_lines(hipcc, tmp_path):

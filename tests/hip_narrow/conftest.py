@@ -16,6 +16,7 @@ def hip(build, root, tmp_path_factory):
         program = tmp_path_factory.mktemp("driver") / "driver"
         source = Path(__file__).with_name("hip_driver.cpp")
         flags = ["-std=c++17", "-O1", "-Wall", "-Wextra", "-Werror", f"-I{build}/include"]
+        flags.append(f"-I{build}/share/narrowfp/include")
         libraries = [f"-L{build}/lib", f"-Wl,-rpath,{build}/lib", "-lnarrowfp"]
         subprocess.run([compiler, *flags, source, "-o", program, *libraries], check=True)
     return functools.partial(call, program)

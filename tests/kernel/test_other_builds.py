@@ -11,7 +11,7 @@ def run_kernel_tests(root, tmp_path, compiler, processor, emulator=()):
 
     folders = ("include", "src", "tests/support", "tests/kernel/without_cmocka")
     sources = ("tests/kernel/kernels.c", "tests/kernel/inputs.c", "tests/support/support.c")
-    libraries = (tmp_path / "libnarrowfp_static.a", tmp_path / "src/base/libnarrowfp_base.a", "-lm")
+    libraries = (tmp_path / "lib/libnarrowfp.a", "-lm")
     program = tmp_path / "kernels"
     flags = ["-O2", "-D_GNU_SOURCE", "-DTHINNING=5", *(f"-I{folder}" for folder in folders)]
     subprocess.run([compiler, *flags, *sources, *libraries, "-o", program], cwd=root, check=True)
