@@ -66,9 +66,9 @@ static nfp_status describe_own_scales(nfp_operand *operand, const nfp_arithmetic
         return nfp_fail(error, NFP_ERR_ARGUMENT,
                         "its blocks run down its columns; a unit needs them along K");
     if (outside) {
-        operand->scaling = view->block_columns != NFP_WHOLE_AXIS ? NFP_SCALING_BLOCKS
-                           : view->block_rows != NFP_WHOLE_AXIS  ? NFP_SCALING_ROWS
-                                                                 : NFP_SCALING_TENSOR;
+        operand->scaling = nfp_is_tensor_wide(view->format)        ? NFP_SCALING_TENSOR
+                           : view->block_columns == NFP_WHOLE_AXIS ? NFP_SCALING_ROWS
+                                                                   : NFP_SCALING_BLOCKS;
         return NFP_OK;
     }
     operand->scales_inside = true;
