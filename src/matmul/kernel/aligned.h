@@ -83,6 +83,23 @@ static packed_step pack_step(const nfp_block *block, uint64_t k, int half)
     return (packed_step){a, b, length};
 }
 
+/* Fetches the step after the one at `k`, a panel at every few tiles, so that packing it will not
+ * wait for memory. */
+NFP_INLINE void prefetch_next_step(const nfp_block *block, uint64_t k, size_t row, size_t column)
+{
+    const size_t length = (size_t)block->unit->length;
+    const size_t turn = column / TILE_COLUMNS * block->rows + row;
+    if (row % NFP_PANEL != 0 || turn >= block->rows + block->columns ||
+        k + length >= block->a->depth)
+        return;
+    const float *values =
+        turn < block->rows
+            ? nfp_operand_values(block->a, block->a_row + turn, k + length)
+            : nfp_operand_values(block->b, block->b_row + turn - block->rows, k + length);
+    for (size_t i = 0; i < length; i++)
+        __builtin_prefetch(values + i * NFP_PANEL, 0, 2);
+}
+
 /* The step of one tile: one row's lane of A, and the vectors of B. */
 typedef struct tile_step {
     const packed *a;
@@ -193,7 +210,8 @@ NFP_INLINE vector lead_of_accumulator(vector c, const result_format *format)
     return WHERE(c != 0, larger(binade_of(c), format->smallest_normal));
 }
 
-NFP_INLINE void aligned_tiles(const nfp_block *block, float *sums, packed_step whole, bool careful)
+NFP_INLINE void aligned_tiles(const nfp_block *block, float *sums, uint64_t k, packed_step whole,
+                              bool careful)
 {
     const nfp_arithmetic *unit = block->unit;
     const result_format format = result_format_of(unit, unit->accumulator == NFP_F16);
@@ -207,6 +225,7 @@ NFP_INLINE void aligned_tiles(const nfp_block *block, float *sums, packed_step w
             tile running;
             FOR_TILE (r, v)
                 __builtin_prefetch(corner + r * stride + v * LANES);
+            prefetch_next_step(block, k, row, column);
             find_leads(anchors, step, unit->lowest_lead);
             FOR_TILE (r, v) {
                 const vector c = load(corner + r * stride + v * LANES);
@@ -228,9 +247,9 @@ SEPARATE void aligned_step(const nfp_block *block, float *sums, uint64_t k, int 
 {
     const packed_step step = pack_step(block, k, half);
     if (block->near_limits || block->unit->accumulator == NFP_F16)
-        aligned_tiles(block, sums, step, true);
+        aligned_tiles(block, sums, k, step, true);
     else
-        aligned_tiles(block, sums, step, false);
+        aligned_tiles(block, sums, k, step, false);
 }
 
 static inline void aligned_chain(const nfp_block *block, float *sums, uint64_t begin, uint64_t end)

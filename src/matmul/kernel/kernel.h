@@ -6,7 +6,7 @@
 #include "matmul/operand.h"
 
 enum {
-    NFP_BLOCK_ROWS = 128,
+    NFP_BLOCK_ROWS = 256,
     NFP_BLOCK_COLUMNS = 256,
     NFP_WIDEST_TILE = 64,       /* In columns. A block's arrays have room for whole tiles. */
     NFP_SCRATCH_PER_ROW = 1280, /* The bytes that a kernel may use for each row of A and of B. */

@@ -163,6 +163,7 @@ SEPARATE void floored_step(const nfp_block *block, float *sums, uint64_t k)
         for (size_t row = 0; row < block->rows; row += TILE_ROWS) {
             tile dots[2];
             tile leads[2];
+            prefetch_next_step(block, k, row, column);
             for (int half = 0; half <= halves; half++)
                 dot_of_tile(dots[half], leads[half], step_of_tile(steps[half], row, column),
                             kept_bits);
