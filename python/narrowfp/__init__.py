@@ -9,6 +9,7 @@ from ._compare import Cause, Comparison, compare
 from ._convert import decode, encode, quantize
 from ._files import load, save
 from ._library import Error, core
+from ._matmul import matmul, matmul_bound
 from ._tensor import Tensor
 
 __version__: str = core.version().decode()
@@ -21,6 +22,8 @@ __all__ = [
     "decode",
     "encode",
     "load",
+    "matmul",
+    "matmul_bound",
     "quantize",
     "save",
     "testing",

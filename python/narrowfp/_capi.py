@@ -31,6 +31,7 @@ PRINT_ALL = 2**64 - 1
 Status = IntEnum("Status", "OK ARGUMENT RANGE MEMORY SYSTEM CORRUPT UNSUPPORTED KERNEL", start=0)
 Kind = IntEnum("Kind", "FLOAT INTEGER BLOCK", start=1)
 Class = IntEnum("Class", "ZERO SUBNORMAL NORMAL INFINITE NAN", start=0)
+Order = IntEnum("Order", "ANY ASCENDING", start=0)
 Choice = IntEnum("Choice", "ROUNDING OVERFLOW SCALE_RULE PRODUCER SCALE_LAYOUT", start=0)
 Report = IntEnum("Report", "TEXT JSON", start=0)
 
@@ -109,6 +110,23 @@ class Element(Structure):
     )
 
 
+class MatmulOptions(Structure):
+    _fields_ = (
+        ("unit", c_int),
+        ("accumulator", c_int),
+        ("acc", POINTER(Tensor)),
+        ("promote_every", c_uint64),
+        ("split_k", c_uint64),
+        ("split_every", c_uint64),
+        ("a_scale", POINTER(Tensor)),
+        ("b_scale", POINTER(Tensor)),
+        ("rounding", Options),
+        ("progress", c_void_p),
+        ("progress_context", c_void_p),
+        ("reserved", c_uint64 * 10),
+    )
+
+
 class PrintOptions(Structure):
     _fields_ = (
         ("rows", c_uint64),
@@ -179,6 +197,10 @@ CORE: Signatures = {
     "tensor_element": (Status, POINTER(Element), TENSOR, c_uint64),
     "convert": (Status, TENSOR, TENSOR, OPTIONS),
     "cast": (Status, c_void_p, c_int, c_void_p, c_int, c_size_t, OPTIONS),
+    "unit_parse": (Status, POINTER(c_int), c_char_p),
+    "matmul_shape": (Status, TENSOR, TENSOR, TENSOR),
+    "matmul": (Status, TENSOR, TENSOR, TENSOR, POINTER(MatmulOptions)),
+    "matmul_bound": (Status, TENSOR, TENSOR, TENSOR, c_int, c_int, POINTER(MatmulOptions)),
     "print_through": (Status, TextWriter, ElementReader, c_void_p, TENSOR, POINTER(PrintOptions)),
     "tensor_free": (None, TENSOR),
     "compare": (Status, POINTER(c_void_p), TENSOR, TENSOR, POINTER(CompareOptions)),

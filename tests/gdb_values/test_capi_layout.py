@@ -11,12 +11,20 @@ STRUCTS = {
     "Tensor": "nfp_tensor",
     "TensorSize": "nfp_tensor_size",
     "Element": "nfp_element",
+    "MatmulOptions": "nfp_matmul_options",
     "PrintOptions": "nfp_print_options",
     "CompareOptions": "nfp_compare_options",
     "OpenOptions": "nfp_open_options",
 }
-HEADERS = ("compare", "io", "print", "scalar")
-ENUM_PREFIXES = {"Report": "REPORT", "Status": "ERR", "Kind": "KIND", "Class": "CLASS", "Choice": "CHOICE"}
+HEADERS = ("compare", "io", "matmul", "print", "scalar")
+ENUM_PREFIXES = {
+    "Report": "REPORT",
+    "Status": "ERR",
+    "Kind": "KIND",
+    "Order": "ORDER",
+    "Class": "CLASS",
+    "Choice": "CHOICE",
+}
 
 
 def claims(capi):
