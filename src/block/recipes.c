@@ -60,6 +60,12 @@ static int nearest_field(float value, int kept)
     return (int)((bits_of(value) + (1U << (FRACTION_BITS - 1 - kept))) >> FRACTION_BITS);
 }
 
+/* A log2f that is the same in every C library: few of theirs are correctly rounded. */
+static float rounded_log2(double value)
+{
+    return (float)log2(value);
+}
+
 /* 127 + the floor or ceiling of a log2f, which rounds to an integer close beside a power of two.
  * The value is finite and above 0. */
 static int log2_field(float value, bool ceiling)
@@ -68,7 +74,7 @@ static int log2_field(float value, bool ceiling)
     const uint32_t fraction = bits_of(value) & FRACTION;
     if (value >= FLT_MIN && (fraction == 0 || (fraction > CLOSE && fraction < FRACTION - CLOSE)))
         return ceiling ? ceiling_field(value) : floor_field(value);
-    const float logarithm = (float)log2(value);
+    const float logarithm = rounded_log2(value);
     return BIAS + (int)(ceiling ? ceilf(logarithm) : floorf(logarithm));
 }
 
@@ -217,11 +223,20 @@ static nfp_scale compressed_fp8(const nfp_quantizer *quantizer, double largest)
     return nfp_float_scale((float)nfp_format_limit(quantizer->working, NFP_LIMIT_EPSILON));
 }
 
-/* ---- ModelOpt, whose other formats are shared or are narrowfp's defaults ---- */
+/* ---- ModelOpt ---- */
 
 static nfp_scale modelopt_mxfp8(const nfp_quantizer *quantizer, double largest)
 {
     return log2_rceil_scale(quantizer, isnan(largest) ? 0 : largest);
+}
+
+/* Its export replaces a largest magnitude of 0 or NaN, and keeps the rest normal and finite. */
+static nfp_scale modelopt_fp8(const nfp_quantizer *quantizer, double largest)
+{
+    const double least = nfp_format_limit(quantizer->working, NFP_LIMIT_SMALLEST_NORMAL);
+    const double most = nfp_format_limit(quantizer->working, NFP_LIMIT_LARGEST);
+    const float wanted = (float)largest;
+    return nfp_float_scale(wanted > 0 ? (float)fmin(fmax(wanted, least), most) / E4M3_LARGEST : 1);
 }
 
 /* ---- Quark ---- */
@@ -238,7 +253,7 @@ static nfp_scale quark_mx(const nfp_quantizer *quantizer, double wide)
             nearest_field(largest == 0 ? narrowed(quantizer, FLT_MIN) : largest, kept);
         return mx_scale(field == E8M0_NAN ? field : field - quantizer->element_max_exponent);
     }
-    const float logarithm = narrowed(quantizer, (float)log2(largest));
+    const float logarithm = narrowed(quantizer, rounded_log2(largest));
     const float whole = quantizer->rule == NFP_SCALE_CEIL ? ceilf(logarithm) : floorf(logarithm);
     const float scale = narrowed(quantizer, exp2f(whole - (float)quantizer->element_max_exponent));
     if (isinf(scale))
@@ -382,7 +397,7 @@ static const nfp_recipe modelopt_recipes[] = {
     {ONLY(MXFP4), log2_rceil_scale, .rule = NFP_SCALE_RCEIL, .rounding = NFP_ROUND_NEAREST_ZERO,
      .zero_rule = NFP_ZERO_INPUT_IS_NEGATIVE},
     {ONLY(NVFP4), nfp_choose_nvfp4_scale, .zero_rule = NFP_ZERO_INPUT_IS_POSITIVE, .divides = true},
-    {ANY_FP8, nfp_choose_float_scale, .divides = true},
+    {ANY_FP8, modelopt_fp8, .divides = true},
     {0},
 };
 
