@@ -12,7 +12,7 @@
 #define SATURATE NFP_OVERFLOW_SATURATE
 #define SPECIAL NFP_OVERFLOW_SPECIAL
 
-static const nfp_cast_habit no_casts[] = {{NFP_NO_FORMAT}};
+static const nfp_cast_habit no_casts[] = {{0}};
 
 static const nfp_cast_habit torch_casts[] = {
     {NFP_BF16, SPECIAL, .nan_codes = {0xFFFF, 0xFFFF}},
@@ -22,7 +22,7 @@ static const nfp_cast_habit torch_casts[] = {
     {NFP_E4M3FNUZ, SPECIAL, .nan_codes = {0x80, 0x80}},
     {NFP_E5M2FNUZ, SPECIAL, .nan_codes = {0x80, 0x80}},
     {NFP_E8M0, SPECIAL, .nan_codes = {0xFF, 0xFF}, .prepare = NFP_DROP_SIGN},
-    {NFP_NO_FORMAT},
+    {0},
 };
 
 /* A quiet NaN's bits are rounded like a number's, and come out as 1.5. */
@@ -30,13 +30,13 @@ static const nfp_cast_habit torchao_casts[] = {
     {NFP_E2M3, SATURATE, {0x0C, 0x2C}, .through_f32 = true},
     {NFP_E3M2, SATURATE, {0x0E, 0x2E}, .through_f32 = true},
     {NFP_E2M1, SATURATE, {0x03, 0x0B}, .through_f32 = true},
-    {NFP_NO_FORMAT},
+    {0},
 };
 
 static const nfp_cast_habit ggml_casts[] = {
     {NFP_BF16, SPECIAL, {0x7FC0, 0xFFC0}, .through_f32 = true},
     {NFP_F16, SPECIAL, {0x7E00, 0xFE00}, .through_f32 = true},
-    {NFP_NO_FORMAT},
+    {0},
 };
 
 static const nfp_cast_habit ml_dtypes_casts[] = {
@@ -53,7 +53,7 @@ static const nfp_cast_habit ml_dtypes_casts[] = {
     {NFP_E3M2, SATURATE, .nan_codes = {0x20, 0x00}},
     {NFP_E2M1, SATURATE, .nan_codes = {0x08, 0x00}},
     {NFP_E8M0, SPECIAL, .nan_codes = {0xFF, 0xFF}, .prepare = NFP_ZERO_TO_NAN},
-    {NFP_NO_FORMAT},
+    {0},
 };
 
 /* The constructors of __nv_fp8_e4m3 and its kin. */
@@ -66,14 +66,14 @@ static const nfp_cast_habit cuda_casts[] = {
     {NFP_E3M2, SATURATE, .nan_codes = {0x1F, 0x1F}},
     {NFP_E2M1, SATURATE, .nan_codes = {0x07, 0x07}},
     {NFP_E8M0, SATURATE, {0xFF, 0xFF}, .rounding = NFP_ROUND_UP, .prepare = NFP_DROP_SIGN},
-    {NFP_NO_FORMAT},
+    {0},
 };
 
 /* Every library has these from the processor. */
 static const nfp_cast_habit machine_casts[] = {
     {NFP_F64, SPECIAL, .nan_codes = {0x7FF8000000000000, 0xFFF8000000000000}},
     {NFP_F32, SPECIAL, .nan_codes = {0x7FC00000, 0xFFC00000}},
-    {NFP_NO_FORMAT},
+    {0},
 };
 
 /* ---- The table ---- */

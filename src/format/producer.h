@@ -24,7 +24,7 @@
 /* What a library does to a value that is bound for E8M0, which has neither sign nor zero. */
 typedef enum nfp_preparation { NFP_AS_IT_IS, NFP_DROP_SIGN, NFP_ZERO_TO_NAN } nfp_preparation;
 
-/* One library's cast to one format. A list of them ends with NFP_NO_FORMAT. */
+/* One library's cast to one format. A list of them ends with NFP_NO_FORMAT, which is 0. */
 typedef struct nfp_cast_habit {
     nfp_format format;
     nfp_overflow overflow;
