@@ -104,7 +104,7 @@ def quantize(values, name, rule=None, rounding=None, column_blocks=False):
     """Return the codes, the stored scales, the global scale, and what they all decode to."""
     element, wide = FORMATS[name][0], values.astype(np.float64)
     working = np.float64 if values.dtype == np.float64 else np.float32
-    overall, global_scale = np.abs(wide[np.isfinite(wide)]).max(initial=0), 0
+    overall, global_scale = np.abs(wide[np.isfinite(wide)]).max(initial=0), None
     if name.startswith("fp8_tensor"):
         stored = factors = ratio(overall, largest_of(element)).reshape(1)
     else:

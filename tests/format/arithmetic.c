@@ -1,9 +1,12 @@
-/* The six operations against MPFR, and nfp_fma's types. */
+/* The six operations against MPFR, and nfp_fma's types. With the argument "all" it takes every
+ * pair of codes of every 8-bit format; without, a sample for those other than E4M3 and E5M2. */
 #include "oracle.h"
 
 #include <narrowfp/fma.h>
 
 #include <fenv.h>
+
+static bool takes_all;
 
 typedef enum operation { ADD, SUBTRACT, MULTIPLY, DIVIDE, SQUARE_ROOT, MULTIPLY_ADD } operation;
 
@@ -101,12 +104,13 @@ static void check_multiply_add(const spec *format, uint64_t a, uint64_t b)
           random_below(3) ? code_near(format, product) : random_code(format));
 }
 
-TEST(all_pairs_of_8_bits_or_fewer)
+TEST(pairs_of_8_bits_or_fewer)
 {
     for (const spec *format = spec_of(NFP_E4M3); format < specs + SIGNED_SPEC_COUNT; format++) {
+        const bool sampled = !takes_all && format->bits == 8 && format->format > NFP_E5M2;
         for (uint64_t a = 0; a >> format->bits == 0; a++) {
             check(SQUARE_ROOT, format, a, 0, 0);
-            for (uint64_t b = 0; b >> format->bits == 0; b++) {
+            for (uint64_t b = 0; b >> format->bits == 0; b += sampled ? 1 + random_below(16) : 1) {
                 for (operation op = ADD; op <= DIVIDE; op++)
                     check(op, format, a, b, 0);
                 check_multiply_add(format, a, b);
@@ -175,10 +179,11 @@ TEST(fma_equals_the_c_library_in_any_rounding_mode)
     }
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    takes_all = argc > 1 && strcmp(argv[1], "all") == 0;
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(all_pairs_of_8_bits_or_fewer),
+        cmocka_unit_test(pairs_of_8_bits_or_fewer),
         cmocka_unit_test(samples_of_the_wider_formats),
         cmocka_unit_test(only_signed_floats_have_arithmetic),
         cmocka_unit_test(fma_promotes_as_hip_does),

@@ -4,8 +4,9 @@ import gfloat
 import ml_dtypes
 import numpy as np
 import pytest
+from bitwise import assert_same_values
 from gfloat import RoundMode, formats
-from numpy_core import assert_same, bits, cast, info
+from narrowfp import decode, encode
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -29,30 +30,22 @@ FP8 = "e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz", "e4m3b11fnuz", "e4m3", "e3m4", "
 ML_DTYPES = ["float4_e2m1fn", "float6_e2m3fn", "float6_e3m2fn", *(f"float8_{end}" for end in FP8)]
 
 
-def one_nan(values):
-    return bits(np.where(np.isnan(values), np.nan, values).astype(np.float64))
-
-
-def decode(codes, name):
-    return cast(codes, "f64", source=name).view(np.float64)
-
-
-def all_codes(name):
-    return np.arange(1 << info(name).bits).astype(np.uint16 if info(name).bits > 8 else np.uint8)
+def all_codes(width):
+    return np.arange(1 << width, dtype=np.uint16 if width > 8 else np.uint8)
 
 
 @pytest.mark.parametrize("name", [*ML_DTYPES, "bfloat16"])
 def test_a_name_means_what_it_does_in_ml_dtypes(name):
-    codes = all_codes(name)
+    codes = all_codes(ml_dtypes.finfo(name).bits)
     expected = codes.view(getattr(ml_dtypes, name)).astype(np.float64)
-    assert_same(one_nan(decode(codes, name)), one_nan(expected), codes)
+    assert_same_values(decode(codes, name), expected, codes)
 
 
 @pytest.mark.parametrize("rounding", ROUNDINGS)
 @pytest.mark.parametrize("name", GFLOAT)
 def test_boundaries(name, rounding):
     described = GFLOAT[name]
-    points = gfloat.decode_ndarray(described, all_codes(name).astype(np.int64))
+    points = gfloat.decode_ndarray(described, all_codes(described.k).astype(np.int64))
     points = np.unique(points[np.isfinite(points)])
     past = 2 * points[-1] - points[-2]
     points = np.concatenate([[-past], points, [past]])
@@ -65,5 +58,5 @@ def test_boundaries(name, rounding):
         expected = gfloat.round_ndarray(
             described, values, ROUNDINGS[rounding], sat=overflow == "saturate"
         )
-        codes = cast(values, name, rounding=rounding, overflow=overflow)
-        assert_same(one_nan(decode(codes, name)), one_nan(expected), values)
+        codes = encode(values, name, rounding=rounding, overflow=overflow)
+        assert_same_values(decode(codes, name), expected, values)

@@ -4,6 +4,7 @@ A function here takes a tensor, a block format and a scale rule, and returns a `
 """
 
 import ast
+import contextlib
 import ctypes
 import functools
 import math
@@ -11,6 +12,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -19,7 +21,7 @@ from unittest.mock import Mock
 import ml_dtypes
 import numpy as np
 import torch
-from numpy_core import ROOT, bits
+from bitwise import bits
 
 SOURCE_PACKAGES = Path(sys.prefix) / "sources"
 ELEMENTS = {
@@ -35,7 +37,7 @@ ELEMENTS = {
 class Result(NamedTuple):
     codes: np.ndarray  # One to a byte.
     scales: np.ndarray
-    global_scale: float = 0
+    global_scale: float | None = None
 
 
 def to_torch(values):
@@ -68,16 +70,21 @@ def block_maxima(x, shape):
     return tiles.abs().amax((1, 3))
 
 
+@functools.cache
+def statements(path):
+    return ast.parse((SOURCE_PACKAGES / path).read_text()).body
+
+
 def borrow(path, *names, **scope):
     """Run some definitions of a file whose package needs a GPU, or much else, to be imported."""
-    tree = ast.parse((SOURCE_PACKAGES / path).read_text())
     wanted = [
         node
-        for node in tree.body
+        for node in statements(path)
         if getattr(node, "name", None) in names
         or (isinstance(node, ast.Assign) and getattr(node.targets[0], "id", None) in names)
     ]
-    tree.body = ast.parse("from __future__ import annotations").body + wanted
+    tree = ast.parse("from __future__ import annotations")
+    tree.body += wanted
     scope |= {"torch": torch, "math": math}
     exec(compile(tree, path, "exec"), scope)
     return scope
@@ -107,7 +114,7 @@ def torchao(x, name, rule):
 
 @functools.cache
 def libggml():
-    environments = Path(os.environ.get("CONDA_ENVS", ROOT / ".conda"))
+    environments = Path(os.environ.get("CONDA_ENVS", Path(__file__).parents[2] / ".conda"))
     return ctypes.CDLL(environments / "llama.cpp/lib/libggml-base.so")
 
 
@@ -126,7 +133,7 @@ def ggml(x, name, rule):
     elements, size, scales = (32, 17, 1) if name == "mxfp4" else (64, 36, 4)
     blocks = np.empty((x.numel() // elements, size), np.uint8)
     call_ggml(f"quantize_row_{name}_ref", x.float().numpy(), blocks)
-    return from_gguf_blocks(blocks, scales)._replace(global_scale=float(name == "nvfp4"))
+    return from_gguf_blocks(blocks, scales)._replace(global_scale=1 if name == "nvfp4" else None)
 
 
 def gguf(x, name, rule):
@@ -166,7 +173,7 @@ def compressed_tensors(x, name, rule):
     else:
         codes = nibbles(state["weight_packed"]) if "fp4" in name else raw(state["weight"])
     scales = raw(scales.float() if name.startswith("fp8") else scales)
-    return Result(codes, scales, float(state.get("weight_global_scale", 0)))
+    return Result(codes, scales, state["weight_global_scale"].item() if name == "nvfp4" else None)
 
 
 @functools.cache
@@ -184,7 +191,23 @@ def modelopt_code():
     for kind in "MXFP4", "MXFP8", "NVFP4", "FP8":
         names = f"{kind}QTensor", "e2m1_bounds", "_cast_per_block_scale_to_fp8"
         scope |= borrow(f"{folder}/qtensor/{kind.lower()}_tensor.py", *names, **scope)
+    quantizers = f"{folder}/nn/modules/tensor_quantizer.py"
+    scope |= borrow(
+        quantizers, "TensorQuantizer", nn=torch.nn, warnings=warnings, contextlib=contextlib
+    )
+    scope |= borrow("modelopt/torch/export/quant_utils.py", "get_scaling_factor")
     return SimpleNamespace(**scope)
+
+
+def modelopt_export_scales(largest):
+    """The f32 scales that are exported for an E4M3 quantizer that has seen `largest`."""
+
+    class Calibrated(modelopt_code().TensorQuantizer):
+        __init__ = torch.nn.Module.__init__
+        __setattr__ = object.__setattr__
+        amax, axis, block_sizes, is_enabled, _num_bits = largest, (0, 1), None, True, (4, 3)
+
+    return modelopt_code().get_scaling_factor(Calibrated())
 
 
 def modelopt(x, name, rule):
@@ -197,9 +220,9 @@ def modelopt(x, name, rule):
         return Result(nibbles(tensor._quantized_data), raw(scales))
     if name == "mxfp8":
         tensor, scales = code.MXFP8QTensor.quantize(x)
-    else:  # Export takes its scales in f32.
+    else:
         shape = block_shape(x, name)
-        scales = block_maxima(x, shape).float() / 448
+        scales = modelopt_export_scales(block_maxima(x, shape))
         tensor, _ = code.FP8QTensor.quantize(x, scales, block_sizes=dict(enumerate(shape)))
     return Result(raw(tensor._quantized_data), raw(scales))
 
@@ -305,7 +328,7 @@ def transformer_engine(x, name, rule):
     path = f"{folder}/reference_nvfp4.py"
     names = [
         getattr(node, "name", None) or node.targets[0].id
-        for node in ast.parse((SOURCE_PACKAGES / path).read_text()).body
+        for node in statements(path)
         if isinstance(node, ast.FunctionDef | ast.Assign)
     ]
     dtypes = SimpleNamespace(cast=lambda dtype: dtype, kFloat8E4M3="e4m3", kFloat8UE5M3="ue5m3")
@@ -318,4 +341,4 @@ def transformer_engine(x, name, rule):
     # The reference drops the sign of a scaled zero, which the kernel's cvt instruction keeps.
     signs = torch.signbit(x).numpy().reshape(-1, 2).astype(np.uint8) << 3
     scale = torch.div(torch.tensor(2688.0), largest).clamp(max=torch.finfo().max)
-    return Result(nibbles(packed) | signs, raw(scales), scale.item())
+    return Result(nibbles(packed) | signs, raw(scales), scale.item() if largest else 1)

@@ -3,7 +3,8 @@
 import hard_inputs
 import numpy as np
 import pytest
-from numpy_core import CallError, assert_same, cast, global_scale, library, options, quantize
+from bitwise import assert_same_bits, bits
+from narrowfp import encode, quantize
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -26,31 +27,30 @@ def block(*values):
     return np.array([[*values, *[0] * (32 - len(values))]], np.float32)
 
 
-@pytest.mark.parametrize("like", [*BLOCK_FORMATS, "ml_dtypes", "torch", "cuda"])
-def test_each_names_its_release(like):
-    assert len(library().producer_version(options(like=like).like).split()) == 2
-
-
 @pytest.mark.parametrize(("like", "names"), BLOCK_FORMATS.items())
 def test_a_missing_block_format_lists_the_others(like, names):
     missing = "mxint8" if like != "quark" else "fp8_block"
-    with pytest.raises(CallError, match=f"^{like} has no {missing}; it quantises to {names}$"):
+    with pytest.raises(ValueError, match=f"^{like} has no {missing}; it quantises to {names}$"):
         quantize(block(1), missing, like=like)
 
 
 def test_a_missing_cast_lists_the_others():
-    with pytest.raises(CallError, match=r"^ggml has no e4m3; it casts to f64 f32 bf16 f16$"):
-        cast(block(1), "e4m3", like="ggml")
-    with pytest.raises(CallError, match=r"^torch has no mxfp4; it casts to f64 f32 bf16 f16 e4m3 "):
+    with pytest.raises(ValueError, match=r"^ggml has no e4m3; it casts to f64 f32 bf16 f16$"):
+        encode(block(1), "e4m3", like="ggml")
+    with pytest.raises(
+        ValueError, match=r"^torch has no mxfp4; it casts to f64 f32 bf16 f16 e4m3 "
+    ):
         quantize(block(1), "mxfp4", like="torch")
 
 
 def test_an_option_that_is_set_wins():
-    assert cast(block(1000), "e4m3", like="ml_dtypes")[0, 0] == 0x7F
-    assert cast(block(1000), "e4m3", like="ml_dtypes", overflow="saturate")[0, 0] == 0x7E
-    assert quantize(block(6, 0.75), "mxfp4", like="ggml").data[0, 1] == 1
-    assert quantize(block(6, 0.75), "mxfp4", like="ggml", rounding="nearest-even").data[0, 1] == 2
-    assert quantize(block(7), "mxfp4", like="ggml", scale_rule="even").scales[0] == 128
+    assert encode(block(1000), "e4m3", like="ml_dtypes")[0, 0] == 0x7F
+    assert encode(block(1000), "e4m3", like="ml_dtypes", overflow="saturate")[0, 0] == 0x7E
+    assert quantize(block(6, 0.75), "mxfp4", like="ggml").data[0, 0] == 0x17
+    assert (
+        quantize(block(6, 0.75), "mxfp4", like="ggml", rounding="nearest-even").data[0, 0] == 0x27
+    )
+    assert quantize(block(7), "mxfp4", like="ggml", scale_rule="even").scales[0, 0] == 128
     assert quantize(block(7), "nvfp4", like="ggml", global_scale=2).global_scale == 2
 
 
@@ -60,34 +60,17 @@ def test_f64_gives_what_f32_does(like, name):
     for kind in "random", "zero", "tiny", "huge", "nan", "inf":
         values = hard_inputs.make(kind, "f32")
         values = values[:: len(values) // 32]
-        narrow = quantize(values, name, like=like)
-        wide = quantize(values.astype(np.float64), name, like=like)
+        narrow = quantize(values, name, like=like, unpacked=True)
+        wide = quantize(values.astype(np.float64), name, like=like, unpacked=True)
         assert wide.global_scale == narrow.global_scale
-        assert np.array_equal(wide.scales, narrow.scales)
-        assert_same(wide.data, narrow.data, values)
-
-
-@pytest.mark.parametrize("source", ["f32", "bf16", "f16"])
-@pytest.mark.parametrize(
-    ("like", "name"), [pair for pair in PAIRS if pair[1].startswith(("nvfp4", "fp8_tensor"))]
-)
-def test_pieces_equal_the_whole(like, name, source):
-    values = hard_inputs.make("random", source)
-    whole = quantize(values, name, like=like)
-    scale = global_scale(values, name, like=like)
-    pieces = [quantize(rows, name, like=like, global_scale=scale) for rows in np.split(values, 8)]
-    assert_same(np.concatenate([piece.data for piece in pieces]), whole.data, values)
-    scales = np.concatenate([piece.scales for piece in pieces])
-    assert np.array_equal(scales, np.resize(whole.scales, scales.size))
-    assert {(each.global_scale, each.global_divides) for each in pieces} == {
-        (whole.global_scale, whole.global_divides)
-    }
+        assert wide.scales.tobytes() == narrow.scales.tobytes()
+        assert_same_bits(wide.data, narrow.data, values)
 
 
 @pytest.mark.parametrize(("like", "name"), PAIRS)
 def test_the_result_decodes_to_the_input(like, name):
     values = np.random.default_rng(0).standard_normal((128, 128), np.float32)
-    error = quantize(values, name, like=like).values() - values
+    error = quantize(values, name, like=like).dequantize() - values
     assert np.linalg.norm(error) / np.linalg.norm(values) < (0.13 if "fp4" in name else 0.06)
 
 
@@ -128,5 +111,5 @@ EDGES = [
 
 @pytest.mark.parametrize(("like", "name", "rule", "values", "scale", "codes"), EDGES)
 def test_edges(like, name, rule, values, scale, codes):
-    result = quantize(block(*values), name, like=like, scale_rule=rule)
-    assert (result.scales[0], list(result.data[0, : len(codes)])) == (scale, codes)
+    result = quantize(block(*values), name, like=like, scale_rule=rule, unpacked=True)
+    assert (bits(result.scales)[0, 0], list(result.data[0, : len(codes)])) == (scale, codes)

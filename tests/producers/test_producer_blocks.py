@@ -1,18 +1,21 @@
 """Block presets against the producers' own code, bit for bit."""
 
-import functools
 import itertools
 
-import hard_inputs
 import numpy as np
 import peer_quantizers as peers
 import pytest
 import torch
-from numpy_core import SOURCES, assert_same, info, quantize
+from bitwise import assert_same_bits
+from hard_inputs import KINDS, make
+from narrow_oracle import DTYPES
+from narrowfp import quantize
 from safetensors import safe_open
 
 torch.set_num_threads(1)
-pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore::DeprecationWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::RuntimeWarning", "ignore::DeprecationWarning", "ignore:.*amax entries"
+)
 
 MX = ["mxfp8", "mxfp8_e5m2", "mxfp6_e2m3", "mxfp6_e3m2", "mxfp4"]
 FP8 = ["fp8_tensor", "fp8_row", "fp8_block"]
@@ -26,21 +29,22 @@ CASES = [
     *(("quark", name, None) for name in ["nvfp4", "fp8_tensor", "fp8_row"]),
     *(("transformer-engine", name, None) for name in ["nvfp4", "fp8_tensor", "fp8_block"]),
 ]
-KINDS = ["random", "ties", "zero", "tiny", "huge", "nan", "inf"]
 
 
 def is_followed(producer, name, rule, source, kind):
-    """False for what docs/producers.md lists as undefined, or as a departure."""
+    """False for what docs/producers.md lists as refused, undefined or not followed."""
     if producer == "torchao" and source == "f16" and not name.startswith("fp8"):
         return False
     if kind in ("nan", "inf"):
         if name.startswith(("fp8_row", "fp8_block")):
-            return producer in ("torchao", "compressed-tensors", "quark")
+            return producer != "transformer-engine"
         if producer == "ggml":
-            return kind == "nan"
+            return (name, kind) != ("nvfp4", "inf")
+        if producer == "quark":
+            return name in MX and not rule and (kind == "inf" or name in MX[:2])
         return name in {"torchao": MX, "modelopt": ["mxfp8"]}.get(producer, [])
-    if producer == "modelopt" and name in FP8[1:]:
-        return kind != "zero" and (source, kind) != ("f32", "tiny")
+    if kind == "all-zero" and name == "nvfp4":
+        return producer not in ("torchao", "modelopt")
     if producer == "quark" and rule:
         return kind != "tiny" or source == "f16"
     return (producer, name, kind) != ("ggml", "nvfp4", "huge") or source == "f16"
@@ -48,25 +52,21 @@ def is_followed(producer, name, rule, source, kind):
 
 def one_nan(codes, name):
     """A NaN's sign and payload depend on the processor."""
-    element = info(name).element
-    if element == info("e5m2").format:
+    if name == "mxfp8_e5m2":
         return np.where(codes & 0x7F > 0x7C, 0x7F, codes)
-    return np.where(codes == 0xFF, 0x7F, codes) if element == info("e4m3").format else codes
+    return np.where(codes == 0xFF, 0x7F, codes) if name in ["mxfp8", *FP8] else codes
 
 
 def check(values, producer, name, rule, peer=None):
     peer = peer or getattr(peers, producer.replace("-", "_"))
     expected = peer(peers.to_torch(values), name, rule)
-    actual = quantize(values, name, like=producer, scale_rule=rule)
+    actual = quantize(values, name, like=producer, scale_rule=rule, unpacked=True)
     assert actual.global_scale == expected.global_scale
     largest = np.abs(values.astype(np.float32)).reshape(actual.scales.size, -1).max(1)
     if name.startswith("fp8"):
         expected.scales[np.isnan(expected.scales.view(np.float32))] = 0x7FC00000
-    assert_same(actual.scales, expected.scales, largest)
-    assert_same(one_nan(actual.data, name), one_nan(expected.codes, name), values)
-
-
-make = functools.cache(hard_inputs.make)
+    assert_same_bits(actual.scales, expected.scales, largest)
+    assert_same_bits(one_nan(actual.data, name), one_nan(expected.codes, name), values)
 
 
 @pytest.mark.parametrize(("producer", "name", "rule"), CASES)
@@ -82,7 +82,7 @@ def weights(real_model):
     with safe_open(real_model / "model.safetensors", "pt") as file:
         names = "model.layers.0.self_attn.q_proj.weight", "model.layers.29.mlp.down_proj.weight"
         tensors = [file.get_tensor(name)[:512, :512] for name in names]
-    return [peers.raw(tensor).view(SOURCES["bf16"]).reshape(512, 512) for tensor in tensors]
+    return [peers.raw(tensor).view(DTYPES["bf16"]).reshape(512, 512) for tensor in tensors]
 
 
 @pytest.mark.parametrize(("producer", "name", "rule"), CASES)
@@ -94,3 +94,12 @@ def test_real_weights(weights, producer, name, rule):
 def test_ggml_preset_serves_its_python_package_too(weights):
     for values in *weights, make("ties", "bf16"), make("zero", "f32"):
         check(values, "ggml", "mxfp4", None, peers.gguf)
+
+
+@pytest.mark.parametrize("shape", [(1, 32), (128, 128), (200, 352)])
+def test_nvidia_scale_layout_is_torchaos(weights, shape):
+    from torchao.prototype.mx_formats.utils import to_blocked
+
+    values = weights[0][: shape[0], : shape[1]]
+    expected = to_blocked(torch.from_numpy(quantize(values, "mxfp8").scales))
+    assert np.array_equal(quantize(values, "mxfp8", scale_layout="nvidia").scales, expected)

@@ -1,7 +1,6 @@
 """Cast presets against the producers' own code, bit for bit."""
 
 import ctypes
-import importlib.metadata
 import subprocess
 from pathlib import Path
 
@@ -10,7 +9,9 @@ import numpy as np
 import peer_quantizers as peers
 import pytest
 import torch
-from numpy_core import SOURCES, assert_same, bits, cast, library, options
+from bitwise import assert_same_bits
+from narrow_oracle import DTYPES
+from narrowfp import encode
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -20,10 +21,10 @@ BELOW_8_BITS = ["float6_e2m3fn", "float6_e3m2fn", "float4_e2m1fn"]
 HALVES = ["bfloat16", "float16"]
 
 
-@pytest.fixture(scope="module", params=SOURCES)
+@pytest.fixture(scope="module", params=["f64", "f32", "bf16", "f16"])
 def values(request):
     """Each tie of each format with its neighbours, and the f32 NaNs that have no payload."""
-    dtype = SOURCES[request.param]
+    dtype = DTYPES[request.param]
     if np.dtype(dtype).itemsize == 2:
         every = np.arange(1 << 16, dtype=np.uint16).view(dtype)
     else:
@@ -40,13 +41,13 @@ def values(request):
 @pytest.mark.parametrize("name", [*HALVES, *FP8, *OTHER_FP8, *BELOW_8_BITS])
 def test_ml_dtypes(values, name):
     dtype = np.dtype(getattr(ml_dtypes, name, name))
-    assert_same(cast(values, name, like="ml_dtypes"), bits(values.astype(dtype)), values)
+    assert_same_bits(encode(values, name, like="ml_dtypes"), values.astype(dtype), values)
 
 
 @pytest.mark.parametrize("name", [*HALVES, *FP8])
 def test_torch(values, name):
     expected = peers.raw(peers.to_torch(values).to(getattr(torch, name)))
-    assert_same(cast(values, name, like="torch"), expected, values)
+    assert_same_bits(encode(values, name, like="torch"), expected, values)
 
 
 @pytest.mark.parametrize(("name", "fields"), [("e2m3", (2, 3)), ("e3m2", (3, 2)), ("e2m1", (2, 1))])
@@ -54,14 +55,14 @@ def test_torchao(values, name, fields):
     from torchao.prototype.custom_fp_utils import _f32_to_floatx_unpacked
 
     expected = _f32_to_floatx_unpacked(torch.from_numpy(values.astype(np.float32)), *fields)
-    assert_same(cast(values, name, like="torchao"), expected.numpy(), values)
+    assert_same_bits(encode(values, name, like="torchao"), expected.numpy(), values)
 
 
 @pytest.mark.parametrize(("name", "function"), [("bf16", "bf16_row_ref"), ("f16", "fp16_row")])
 def test_ggml(values, name, function):
     expected = np.empty(values.size, np.uint16)
     peers.call_ggml(f"ggml_fp32_to_{function}", values.astype(np.float32), expected)
-    assert_same(cast(values, name, like="ggml"), expected, values)
+    assert_same_bits(encode(values, name, like="ggml"), expected, values)
 
 
 @pytest.fixture(scope="module")
@@ -78,26 +79,8 @@ def cuda(tmp_path_factory):
 @pytest.mark.parametrize("name", ["bf16", "f16", "e4m3", "e5m2", "e2m3", "e3m2", "e2m1", "e8m0"])
 def test_cuda(cuda, values, name):
     wide = values if values.itemsize > 2 else values.astype(np.float32)
-    actual = cast(values, name, like="cuda")
+    actual = encode(values, name, like="cuda")
     expected = np.empty_like(actual)
     pointers = [ctypes.c_void_p(array.ctypes.data) for array in (expected, wide)]
     cuda[f"{wide.dtype}_to_{name}"](*pointers, ctypes.c_long(wide.size))
-    assert_same(actual, expected, values)
-
-
-@pytest.mark.parametrize(
-    "producer",
-    [
-        "torchao",
-        "compressed-tensors",
-        "modelopt",
-        "quark",
-        "transformer-engine",
-        "ml_dtypes",
-        "torch",
-    ],
-)
-def test_the_named_release_is_the_tested_one(producer, monkeypatch):
-    monkeypatch.syspath_prepend(peers.SOURCE_PACKAGES)
-    package, version = library().producer_version(options(like=producer).like).decode().split()
-    assert importlib.metadata.version(package).split("+")[0] == version
+    assert_same_bits(actual, expected, values)

@@ -1,10 +1,14 @@
 """Inputs on which quantisers part ways. Each is a matrix of 128 columns, in a source format."""
 
+import functools
+
 import ml_dtypes
 import numpy as np
-from numpy_core import SOURCES, bits
+from bitwise import bits
+from narrow_oracle import DTYPES
 
 COLUMNS = 128
+KINDS = ["random", "ties", "zero", "all-zero", "tiny", "huge", "nan", "inf"]
 
 
 def with_neighbours(values, reach=1):
@@ -34,12 +38,13 @@ def blocks_under(largest, seed):
 def thresholds(source, exponents):
     """The largest magnitudes at which some rule changes its scale."""
     fractions = [1, 1.25, 1.5, 1.75, 1.875, 1.9375, 2 - 2**-7, 2 - 2**-9]
-    values = np.outer(2.0 ** np.array(exponents), fractions).ravel().astype(SOURCES[source])
+    values = np.outer(2.0 ** np.array(exponents), fractions).ravel().astype(DTYPES[source])
     return with_neighbours(values, 4 if source == "f32" else 1)
 
 
+@functools.cache
 def make(kind, source):
-    limits = ml_dtypes.finfo(SOURCES[source])
+    limits = ml_dtypes.finfo(DTYPES[source])
     random = np.random.default_rng(1)
     if kind == "tiny":
         exponents = range(
@@ -57,6 +62,8 @@ def make(kind, source):
     if kind == "zero":
         rows[random.random(rows.shape) < 0.2] *= 0
         rows[:128] *= 0
+    elif kind == "all-zero":
+        rows *= 0
     elif kind != "random":
         rows[::3, 7] = {"nan": np.nan, "inf": np.inf}[kind]
-    return rows.astype(SOURCES[source])
+    return rows.astype(DTYPES[source])
