@@ -49,6 +49,9 @@ static nfp_mistake describe(const nfp_worker *worker, size_t kind, const siginfo
         fault = NFP_FAULT_STACK;
         snprintf(what, sizeof what, "stack overflow (a lane has %zu KiB; see NARROWFP_STACK_KIB)",
                  worker->dispatch->stack_bytes / 1024);
+    } else if (fault == NFP_FAULT_ADDRESS &&
+               nfp_fiber_guards(worker->signal_stack, info->si_addr)) {
+        snprintf(what, sizeof what, "access to dynamic shared memory (the launch asked for none)");
     } else if (fault == NFP_FAULT_ADDRESS && info->si_code != SI_KERNEL) {
         snprintf(what, sizeof what, "%s (address 0x%zx)", crashes[kind].what,
                  (size_t)info->si_addr);
@@ -105,14 +108,15 @@ static void on_crash(int number, siginfo_t *info, void *context)
     pass_on(kind, info, context);
 }
 
-/* AddressSanitizer's own report has the source line, but knows only threads. */
+/* AddressSanitizer's own report knows only threads. */
 static void after_asan_report(const char *report)
 {
     (void)report;
     if (!nfp_self)
         return;
-    const nfp_mistake mistake =
-        nfp_lane_mistake(nfp_self, NFP_FAULT_ADDRESS, "the access reported above");
+    nfp_mistake mistake =
+        nfp_lane_mistake(nfp_self, NFP_FAULT_ADDRESS, "illegal access (see above)");
+    mistake.trace[mistake.trace_length++] = (char *)__asan_get_report_pc() - 1;
     nfp_print_mistake(&mistake);
 }
 

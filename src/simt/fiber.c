@@ -45,7 +45,7 @@ static nfp_fiber *make_fiber(size_t stack_bytes, size_t serial)
 
 static void destroy_fiber(nfp_fiber *fiber)
 {
-    munmap(fiber->low - GUARD_BYTES, mapping_bytes(fiber->stack_bytes));
+    munmap(nfp_fiber_guard(fiber), mapping_bytes(fiber->stack_bytes));
     free(fiber);
 }
 
@@ -98,6 +98,11 @@ void nfp_fiber_entered(nfp_fiber *fiber, nfp_fiber *thread)
         thread->low = (char *)low;
         thread->high = thread->low + size;
     }
+}
+
+void *nfp_fiber_guard(const nfp_fiber *fiber)
+{
+    return fiber->low - GUARD_BYTES;
 }
 
 bool nfp_fiber_guards(const nfp_fiber *fiber, const void *address)

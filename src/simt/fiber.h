@@ -35,6 +35,8 @@ void nfp_fiber_start(nfp_fiber *fiber, void (*entry)(void));
 /* `thread` stands for the calling thread's own stack. The first call learns its bounds. */
 void nfp_fiber_entered(nfp_fiber *fiber, nfp_fiber *thread);
 
+/* Below each stack lies memory that nothing may touch. */
+void *nfp_fiber_guard(const nfp_fiber *fiber);
 bool nfp_fiber_guards(const nfp_fiber *fiber, const void *address);
 
 /* Switches and tells the sanitizers. To ThreadSanitizer, a switch orders nothing. */

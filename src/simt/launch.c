@@ -111,6 +111,22 @@ static unsigned count_workers(const nfp_dispatch *dispatch, unsigned allowed)
                              fibers / dispatch->lane_count);
 }
 
+/* A GPU drops a write past the end of shared memory, and programs get away with it. So spare room
+ * follows, unless AddressSanitizer is there to report the write. */
+static bool provide_shared(nfp_worker *worker)
+{
+    const size_t bytes = worker->dispatch->shared_bytes;
+    if (bytes == 0) { /* Any access is then a crash that can be explained. */
+        worker->shared = nfp_fiber_guard(worker->signal_stack);
+        return true;
+    }
+    if (posix_memalign(&worker->shared, SHARED_ALIGNMENT,
+                       nfp_has_asan() ? bytes : 2 * NFP_MAX_SHARED_BYTES) != 0)
+        return false;
+    memset(worker->shared, 0xFF, bytes); /* NaN, to expose a read before a write */
+    return true;
+}
+
 static bool equip(nfp_worker *worker)
 {
     const nfp_dispatch *dispatch = worker->dispatch;
@@ -118,10 +134,8 @@ static bool equip(nfp_worker *worker)
     worker->waves = calloc(dispatch->wave_count, sizeof *worker->waves);
     worker->fibers = calloc(dispatch->lane_count + 1, sizeof(nfp_fiber *));
     worker->signal_stack = nfp_fiber_take(dispatch->stack_bytes);
-    if (posix_memalign(&worker->shared, SHARED_ALIGNMENT, dispatch->shared_bytes) != 0)
-        return false;
-    memset(worker->shared, 0xFF, dispatch->shared_bytes); /* NaN, to expose a read before a write */
-    return worker->lanes && worker->waves && worker->fibers && worker->signal_stack;
+    return worker->lanes && worker->waves && worker->fibers && worker->signal_stack &&
+           provide_shared(worker);
 }
 
 static void dismiss(nfp_worker *worker)
@@ -129,7 +143,8 @@ static void dismiss(nfp_worker *worker)
     while (worker->fiber_count > 0)
         nfp_fiber_give_back(worker->fibers[--worker->fiber_count]);
     nfp_fiber_give_back(worker->signal_stack);
-    free(worker->shared);
+    if (worker->dispatch->shared_bytes > 0)
+        free(worker->shared);
     free(worker->fibers);
     free(worker->waves);
     free(worker->lanes);

@@ -11,6 +11,7 @@
 NFP_WEAK void __sanitizer_start_switch_fiber(void **fake_stack, const void *low, size_t size);
 NFP_WEAK void __sanitizer_finish_switch_fiber(void *fake_stack, const void **low, size_t *size);
 NFP_WEAK void __asan_unpoison_memory_region(const volatile void *start, size_t size);
+NFP_WEAK void *__asan_get_report_pc(void);
 NFP_WEAK void __asan_set_error_report_callback(void (*callback)(const char *report));
 
 enum { NFP_TSAN_NO_SYNC = 1 };

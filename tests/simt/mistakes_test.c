@@ -13,6 +13,7 @@ typedef enum mistake {
     MASK_WITHOUT_SELF,
     ASSERTION,
     BAD_ADDRESS,
+    NO_SHARED_MEMORY,
     TRAP,
     RECURSION,
 } mistake;
@@ -51,6 +52,9 @@ NFP_KERNEL(faulty, (mistake, planted), (bool, waits_first), (volatile int *, for
         break;
     case BAD_ADDRESS:
         PLANTED(*forbidden = 1);
+        break;
+    case NO_SHARED_MEMORY:
+        PLANTED(((volatile int *)nfp_dynamic_shared())[threadIdx.x] = 1);
         break;
     case TRAP:
         PLANTED(__builtin_trap());
@@ -113,6 +117,7 @@ TEST(assertion)
 TEST(crashes)
 {
     check(BAD_ADDRESS, NFP_FAULT_ADDRESS, "illegal memory access (address 0x");
+    check(NO_SHARED_MEMORY, NFP_FAULT_ADDRESS, "the launch asked for none");
     check(TRAP, NFP_FAULT_TRAP, "trap");
 }
 

@@ -31,6 +31,8 @@ static void misbehave(const double *values, double *staged)
         *staged = values[GROUPS * LANES]; /* global */
     if (is_culprit("shared"))
         staged[LANES] = 0; /* shared */
+    if (is_culprit("far-past-shared"))
+        memset(staged + LANES, 0x55, 60000);
     if (is_culprit("crash"))
         *nowhere = 0; /* crash */
     if (is_culprit("libc"))

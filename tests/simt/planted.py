@@ -1,15 +1,11 @@
 """Builds and runs planted.c, and checks what is said of its mistakes."""
 
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
 SOURCE = Path(__file__).with_name("planted.c")
 CULPRIT = "lane 6 of wave 1, thread [70,0,0]"
-# Clang's sanitizers would otherwise need its llvm-symbolizer.
-USE_ADDR2LINE = f"allow_addr2line=1 external_symbolizer_path={shutil.which('addr2line')}"
-SYMBOLIZER = {"ASAN_OPTIONS": USE_ADDR2LINE}
 REPORTS = {
     "crash": "illegal memory access (address 0x10)",
     "stack": "stack overflow",
@@ -37,12 +33,12 @@ def run(program, mistake="", **environment):
         text=True,
         timeout=300,
         check=False,
-        env=os.environ | SYMBOLIZER | environment,
+        env=os.environ | environment,
     )
 
 
-def check_correct(program):
-    done = run(program)
+def check_correct(program, mistake=""):
+    done = run(program, mistake)
     assert (done.returncode, done.stderr) == (0, "")
     # Each of two launches adds every value twice.
     expected = [4 * sum(range(128 * group, 128 * (group + 1))) for group in range(6)]
@@ -70,7 +66,7 @@ def check_address_sanitizer(program):
 def check_thread_sanitizer(program):
     check_runtime(program)
     for mistake in ("race", "static-race"):
-        report = run(program, mistake, TSAN_OPTIONS=f"halt_on_error=1 {USE_ADDR2LINE}").stderr
+        report = run(program, mistake, TSAN_OPTIONS="halt_on_error=1").stderr
         assert "ThreadSanitizer: data race" in report
         assert place_of(mistake) in report
         assert "'workgroup (" in report

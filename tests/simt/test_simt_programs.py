@@ -19,6 +19,10 @@ def test_mistakes_are_reported(program):
     planted.check_runtime(program)
 
 
+def test_a_write_past_shared_memory_harms_nothing(program):
+    planted.check_correct(program, "far-past-shared")
+
+
 def test_address_sanitizer(build, tmp_path):
     flags = ("-O1", "-fsanitize=address")
     planted.check_address_sanitizer(planted.compile_against(build, tmp_path / "a", "gcc", *flags))
