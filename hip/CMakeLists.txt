@@ -13,7 +13,8 @@ target_compile_options(narrowfp-hip PRIVATE -fno-sanitize=thread)
 
 add_executable(
     narrowfp-hipcc hipcc/arguments.c hipcc/launches.c hipcc/list.c hipcc/main.c hipcc/process.c
-    hipcc/qualifiers.c hipcc/rewrite.c hipcc/syntax.c hipcc/tokens.c hipcc/waves.c)
+    hipcc/qualifiers.c hipcc/rewrite.c hipcc/syntax.c hipcc/tokens.c hipcc/vectors.c
+    hipcc/waves.c)
 target_link_libraries(narrowfp-hipcc PRIVATE narrowfp_internal)
 target_compile_definitions(narrowfp-hipcc PRIVATE NFP_LIBRARY_SANITIZERS="${NARROWFP_SANITIZE}")
 add_dependencies(narrowfp-hipcc narrowfp-hip)

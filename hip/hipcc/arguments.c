@@ -13,6 +13,7 @@ typedef enum option_use {
     OPTIMIZATION,
     OUTPUT,
     LANGUAGE,
+    WAVE_SIZE,
     CPP17
 } option_use;
 
@@ -36,13 +37,13 @@ static const option_rule option_rules[] = {
     {"--emit-static-lib", ALONE, IGNORED, MAKES_ARCHIVE},
     {"-emit-static-lib", ALONE, IGNORED, MAKES_ARCHIVE},
     {"-fgpu-rdc", ALONE, IGNORED, LINKS_DEVICE_CODE},
+    {"-m?(no-)wavefrontsize64", ALONE, WAVE_SIZE, 0},
 
     /* These concern only an AMD GPU, or ROCm's own libraries. */
     {"--offload-arch", WITH_VALUE, IGNORED, 0},
     {"--@(offload|no-offload|amdgpu|cuda-gpu|gpu|hip|hipcc|rocm)-*", ALONE, IGNORED, 0},
     {"-f?(no-)@(gpu|hip|cuda|offload)-*", ALONE, IGNORED, 0},
-    {"-m?(no-)@(wavefrontsize64|cumode|xnack|sram-ecc|tgsplit|unsafe-fp-atomics)", ALONE, IGNORED,
-     0},
+    {"-m?(no-)@(cumode|xnack|sram-ecc|tgsplit|unsafe-fp-atomics)", ALONE, IGNORED, 0},
     {"-m@(?(no-)amdgpu-*|code-object-*|printf-kind=*)", ALONE, IGNORED, 0},
     {"@(-nogpu@(lib|inc)|-parallel-jobs=*|-Rpass*|?(-)-save-temps*)", ALONE, IGNORED, 0},
     {"-l@(amdhip64|hip_hcc)", ALONE, IGNORED, 0},
@@ -165,6 +166,10 @@ build_request parse_arguments(char **arguments)
             break;
         case LANGUAGE:
             language = value;
+            break;
+        case WAVE_SIZE:
+            ADD_WORDS(&request.preprocessor, "-U__AMDGCN_WAVEFRONT_SIZE__",
+                      text_of("-D__AMDGCN_WAVEFRONT_SIZE__=%d", strstr(word, "no-") ? 32 : 64));
             break;
         case CPP17: /* Launches need it. */
             add_word(&request.common, strstr(word, "gnu") ? "-std=gnu++17" : "-std=c++17");

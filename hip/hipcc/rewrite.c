@@ -68,6 +68,7 @@ void rewrite_hip(FILE *out, const char *source, bool is_optimized)
     token *tokens = tokenize(source), *first = tokens + 1;
     rewrite_launches(first);
     rewrite_qualifiers(first);
+    rewrite_vectors(first);
     rewrite_waves(first, is_optimized);
     write_out(out, source, first);
     free(tokens);

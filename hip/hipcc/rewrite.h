@@ -16,6 +16,7 @@ void rewrite_hip(FILE *out, const char *source, bool is_optimized);
 
 void rewrite_launches(token *first);
 void rewrite_qualifiers(token *first);
+void rewrite_vectors(token *first);
 void rewrite_waves(token *first, bool is_optimized);
 
 /* ---- Their edits. Of two insertions on one side of a token, the later stands nearer to it. */

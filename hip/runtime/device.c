@@ -37,6 +37,25 @@ size_t nfp_hip_stack_bytes(void)
     return roomy > 256 * KIB ? roomy : 0;
 }
 
+static _Atomic uint32_t fixed_wave_size;
+
+/* <hip/detail/fixed_wave.h> declares and calls this. */
+NFP_API void nfp_hip_fix_wave_size(uint32_t lanes);
+
+void nfp_hip_fix_wave_size(uint32_t lanes)
+{
+    const uint32_t before = atomic_exchange(&fixed_wave_size, lanes);
+    if (before == 0 || before == lanes)
+        return;
+    fprintf(stderr, "narrowfp: the program mixes -mwavefrontsize64 and -mno-wavefrontsize64\n");
+    nfp_hip_set_fault(hipErrorInvalidDeviceFunction);
+}
+
+uint32_t nfp_hip_wave_size(void)
+{
+    return fixed_wave_size;
+}
+
 static int processor_count(void)
 {
     unsigned threads = 1; /* A launch reports a bad NARROWFP_THREADS. */
@@ -55,7 +74,7 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int device)
     TRY(hipSetDevice(device));
     uint32_t wave_size;
     nfp_error error;
-    if (nfp_wave_size(&wave_size, 0, &error) != NFP_OK) {
+    if (nfp_wave_size(&wave_size, fixed_wave_size, &error) != NFP_OK) {
         fprintf(stderr, "narrowfp: %s\n", error.message);
         return nfp_hip_result(hipErrorNotInitialized);
     }
@@ -119,6 +138,12 @@ hipError_t hipDeviceGetName(char *name, int size, hipDevice_t device)
     REQUIRE(name && size > 0, hipErrorInvalidValue);
     snprintf(name, (size_t)size, "%s", properties.name);
     return hipSuccess;
+}
+
+hipError_t hipDeviceComputeCapability(int *major, int *minor, hipDevice_t device)
+{
+    TRY(hipDeviceGetAttribute(major, hipDeviceAttributeComputeCapabilityMajor, device));
+    return hipDeviceGetAttribute(minor, hipDeviceAttributeComputeCapabilityMinor, device);
 }
 
 hipError_t hipDeviceTotalMem(size_t *bytes, hipDevice_t device)
@@ -212,9 +237,22 @@ hipError_t hipDeviceDisablePeerAccess(int peer)
 
 /* ---- Tuning, which changes no result */
 
+static _Atomic unsigned device_flags;
+
 hipError_t hipSetDeviceFlags(unsigned flags)
 {
-    (void)flags;
+    device_flags = flags;
+    return hipSuccess;
+}
+
+hipError_t hipGetDeviceFlags(unsigned *flags)
+{
+    ANSWER(flags, device_flags);
+}
+
+hipError_t hipDeviceSetSharedMemConfig(hipSharedMemConfig banks)
+{
+    REQUIRE((unsigned)banks <= hipSharedMemBankSizeEightByte, hipErrorInvalidValue);
     return hipSuccess;
 }
 
@@ -228,6 +266,14 @@ hipError_t hipFuncSetCacheConfig(const void *kernel, hipFuncCache_t preference)
 {
     REQUIRE(kernel, hipErrorInvalidDeviceFunction);
     return hipDeviceSetCacheConfig(preference);
+}
+
+hipError_t hipFuncGetAttributes(hipFuncAttributes *attributes, const void *kernel)
+{
+    REQUIRE(kernel, hipErrorInvalidDeviceFunction);
+    const hipFuncAttributes known = {.maxThreadsPerBlock = NFP_MAX_GROUP_LANES,
+                                     .maxDynamicSharedSizeBytes = (int)nfp_hip_shared_limit()};
+    ANSWER(attributes, known);
 }
 
 hipError_t hipFuncSetAttribute(const void *kernel, hipFuncAttribute attribute, int value)

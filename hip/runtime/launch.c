@@ -79,6 +79,7 @@ static hipError_t run(const nfp_hip_dispatch *dispatch, const lane_work *work)
         .group = {dispatch->block.x, dispatch->block.y, dispatch->block.z},
         .shared_bytes = dispatch->shared_bytes,
         .stack_bytes = nfp_hip_stack_bytes(),
+        .wave_size = nfp_hip_wave_size(),
         .fault = &fault,
     };
     nfp_error error;

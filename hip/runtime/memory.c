@@ -60,6 +60,30 @@ hipError_t hipMallocPitch(void **memory, size_t *pitch, size_t width, size_t hei
     return hipMalloc(memory, size);
 }
 
+hipExtent make_hipExtent(size_t width, size_t height, size_t depth)
+{
+    return (hipExtent){width, height, depth};
+}
+
+hipPos make_hipPos(size_t x, size_t y, size_t z)
+{
+    return (hipPos){x, y, z};
+}
+
+hipPitchedPtr make_hipPitchedPtr(void *memory, size_t pitch, size_t width, size_t height)
+{
+    return (hipPitchedPtr){memory, pitch, width, height};
+}
+
+hipError_t hipMalloc3D(hipPitchedPtr *memory, hipExtent extent)
+{
+    uint64_t rows;
+    REQUIRE(memory, hipErrorInvalidValue);
+    REQUIRE(!nfp_mul_overflows(&rows, extent.height, extent.depth), hipErrorOutOfMemory);
+    *memory = (hipPitchedPtr){.xsize = extent.width, .ysize = extent.height};
+    return hipMallocPitch(&memory->ptr, &memory->pitch, extent.width, rows);
+}
+
 hipError_t hipFree(void *memory)
 {
     nfp_hip_forget(HANDLE_HOST_MEMORY, memory);

@@ -35,6 +35,9 @@ void nfp_hip_set_fault(hipError_t error);
 
 size_t nfp_hip_shared_limit(void);
 
+/* The wave size that the program was built for, or 0. */
+uint32_t nfp_hip_wave_size(void);
+
 /* What hipDeviceSetLimit asked for, or 0. */
 size_t nfp_hip_stack_bytes(void);
 

@@ -11,6 +11,12 @@
 #include <math.h>
 #include <string.h>
 
+/* On AArch64, g++ 12 describes _Float16 and yet lacks it. */
+#if defined(__FLT16_MANT_DIG__) &&                                                                 \
+    !(defined(__cplusplus) && defined(__aarch64__) && !defined(__clang__) && __GNUC__ < 13)
+#define NFP_HAS_FLOAT16 1
+#endif
+
 /* Operands travel as bytes: a conversion to double would lose subnormals under flush-to-zero. */
 #define NFP_DEFINE_FMA(name, type, format, code_type)                                              \
     __extension__ static inline type name(type a, type b, type c)                                  \
@@ -27,7 +33,7 @@
 
 NFP_DEFINE_FMA(nfp_fma_double, double, NFP_F64, uint64_t)
 NFP_DEFINE_FMA(nfp_fma_float, float, NFP_F32, uint32_t)
-#ifdef __FLT16_MANT_DIG__
+#ifdef NFP_HAS_FLOAT16
 NFP_DEFINE_FMA(nfp_fma_half, _Float16, NFP_F16, uint16_t)
 #define NFP_FMA_IF_HALF(choice) _Float16 : (choice),
 #else

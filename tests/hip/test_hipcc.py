@@ -81,7 +81,7 @@ def test_errors_point_at_the_users_lines(hipcc, tmp_path):
         "    first_unknown; // error",
         "}",
         "int main() {",
-        "    kernal<<<1, 1>>>(nullptr); // error",
+        "    no_such_kernel<<<1, 1>>>(nullptr); // error",
         "    kernel<<<1,",
         "             second_unknown>>>(nullptr); // error",
         "    kernel<<<1, 1>>>(1.5); // error",
@@ -106,6 +106,7 @@ def test_errors_point_at_the_users_lines(hipcc, tmp_path):
         "extern __shared__",
         "__launch_bounds__(",
         "f() { do __any(",
+        "typedef __attribute__((ext_vector_type(",
         "'",
     ],
 )
@@ -129,6 +130,22 @@ def test_bad_usage(hipcc, tmp_path, arguments, variables, message):
     (tmp_path / "a.hip").write_text(TRIVIAL)
     assert message in hipcc(*arguments, cwd=tmp_path, status=2, **variables).stderr
     assert (tmp_path / "a.hip").read_text() == TRIVIAL
+
+
+def test_a_wave_size_chosen_when_building_is_a_constant(hipcc, run, tmp_path):
+    (tmp_path / "a.hip").write_text(
+        "#include <hip/hip_runtime.h>\n"
+        "static_assert(warpSize == 32 && __AMDGCN_WAVEFRONT_SIZE == 32);\n"
+        '__global__ void vote() { if (auto m = __ballot(1); !threadIdx.x) printf("%llx ", m); }\n'
+        "int main() { vote<<<1, 64>>>(); hipDeviceProp_t p; hipGetDeviceProperties(&p, 0);\n"
+        '             printf("%d", p.warpSize); }\n'
+    )
+    (tmp_path / "b.hip").write_text("")
+    hipcc("-O0", "-c", "-mwavefrontsize64", "-mno-wavefrontsize64", "a.hip", cwd=tmp_path)
+    hipcc("a.o", cwd=tmp_path)
+    assert run(tmp_path / "a.out", NARROWFP_WAVE_SIZE=64).stdout == "ffffffff 32"
+    hipcc("a.o", "-mwavefrontsize64", "b.hip", cwd=tmp_path)
+    assert "mixes -mwavefrontsize64" in run(tmp_path / "a.out", status=1).stderr
 
 
 def test_help_and_version(hipcc):

@@ -1,5 +1,6 @@
 """The runtime on AArch64, on ucontext, and with Clang's sanitizers."""
 
+import os
 import subprocess
 
 import planted
@@ -18,9 +19,20 @@ def compile_with_runtime(root, folder, compiler, *flags):
     return planted.compile_against(folder, folder / "planted", compiler, "-O2")
 
 
-def test_aarch64(root, tmp_path):
-    program = compile_with_runtime(root, tmp_path, "aarch64-linux-gnu-gcc")
-    planted.check_runtime(["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", *program])
+def test_aarch64(root, build, tmp_path):
+    qemu = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
+    parts = ("device", "errors", "handles", "launch", "place", "stream")
+    hip = [f"-I{root}/hip/include", *(root / f"hip/runtime/{part}.c" for part in parts)]
+    program = compile_with_runtime(root, tmp_path, "aarch64-linux-gnu-gcc", *hip)
+    planted.check_runtime([*qemu, *program])
+
+    # Unoptimised, the runtime tells diverged lanes apart by walking this processor's frames.
+    compiler, waves = "aarch64-linux-gnu-g++", tmp_path / "waves"
+    hipcc = [build / "bin/narrowfp-hipcc", "-O0", "-c", root / "tests/hip/programs/waves.hip"]
+    subprocess.run(hipcc, check=True, cwd=tmp_path, env=os.environ | {"NARROWFP_CXX": compiler})
+    library = tmp_path / "lib/libnarrowfp-simt.so"
+    subprocess.run([compiler, f"{waves}.o", library, "-o", waves], check=True)
+    assert planted.run([*qemu, waves]).stdout.endswith(" checks, 0 failed\n")
 
 
 def test_ucontext(root, tmp_path):

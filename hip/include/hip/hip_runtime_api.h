@@ -49,14 +49,17 @@ NFP_API hipError_t hipGetDeviceCount(int *count);
 NFP_API hipError_t hipGetDevice(int *device);
 NFP_API hipError_t hipSetDevice(int device);
 NFP_API hipError_t hipSetDeviceFlags(unsigned flags);
+NFP_API hipError_t hipGetDeviceFlags(unsigned *flags);
 NFP_API hipError_t hipDeviceGet(hipDevice_t *device, int ordinal);
 NFP_API hipError_t hipDeviceGetName(char *name, int size, hipDevice_t device);
+NFP_API hipError_t hipDeviceComputeCapability(int *major, int *minor, hipDevice_t device);
 NFP_API hipError_t hipDeviceTotalMem(size_t *bytes, hipDevice_t device);
 NFP_API hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int device);
 NFP_API hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int device);
 NFP_API hipError_t hipDeviceGetLimit(size_t *value, hipLimit_t limit);
 NFP_API hipError_t hipDeviceSetLimit(hipLimit_t limit, size_t value);
 NFP_API hipError_t hipDeviceSetCacheConfig(hipFuncCache_t preference);
+NFP_API hipError_t hipDeviceSetSharedMemConfig(hipSharedMemConfig banks);
 NFP_API hipError_t hipDeviceSynchronize(void);
 NFP_API hipError_t hipDeviceReset(void);
 NFP_API hipError_t hipDeviceCanAccessPeer(int *can, int device, int peer);
@@ -65,6 +68,7 @@ NFP_API hipError_t hipDeviceDisablePeerAccess(int peer);
 
 /* ---- Kernels */
 
+NFP_API hipError_t hipFuncGetAttributes(hipFuncAttributes *attributes, const void *kernel);
 NFP_API hipError_t hipFuncSetAttribute(const void *kernel, hipFuncAttribute attribute, int value);
 NFP_API hipError_t hipFuncSetCacheConfig(const void *kernel, hipFuncCache_t preference);
 NFP_API hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *kernel,
@@ -121,10 +125,28 @@ typedef enum hipMemoryAdvise {
     hipMemAdviseUnsetCoarseGrain,
 } hipMemoryAdvise;
 
+typedef struct hipExtent {
+    size_t width, height, depth; /**< The width is in bytes. */
+} hipExtent;
+
+typedef struct hipPos {
+    size_t x, y, z;
+} hipPos;
+
+typedef struct hipPitchedPtr {
+    void *ptr;
+    size_t pitch, xsize, ysize;
+} hipPitchedPtr;
+
+NFP_API hipExtent make_hipExtent(size_t width, size_t height, size_t depth);
+NFP_API hipPos make_hipPos(size_t x, size_t y, size_t z);
+NFP_API hipPitchedPtr make_hipPitchedPtr(void *memory, size_t pitch, size_t width, size_t height);
+
 NFP_API hipError_t hipMalloc(void **memory, size_t size);
 NFP_API hipError_t hipMallocAsync(void **memory, size_t size, hipStream_t stream);
 NFP_API hipError_t hipMallocManaged(void **memory, size_t size, unsigned flags NFP_OR(1));
 NFP_API hipError_t hipMallocPitch(void **memory, size_t *pitch, size_t width, size_t height);
+NFP_API hipError_t hipMalloc3D(hipPitchedPtr *memory, hipExtent extent);
 NFP_API hipError_t hipHostMalloc(void **memory, size_t size, unsigned flags NFP_OR(0));
 NFP_API hipError_t hipFree(void *memory);
 NFP_API hipError_t hipFreeAsync(void *memory, hipStream_t stream);
@@ -154,6 +176,18 @@ typedef enum hipMemcpyKind {
     hipMemcpyDefault,
 } hipMemcpyKind;
 
+/** Copies between pitched pointers; the arrays must be NULL. */
+typedef struct hipMemcpy3DParms {
+    struct hipArray *srcArray;
+    hipPos srcPos;
+    hipPitchedPtr srcPtr;
+    struct hipArray *dstArray;
+    hipPos dstPos;
+    hipPitchedPtr dstPtr;
+    hipExtent extent;
+    hipMemcpyKind kind;
+} hipMemcpy3DParms;
+
 NFP_API hipError_t hipMemcpy(void *to, const void *from, size_t size, hipMemcpyKind kind);
 NFP_API hipError_t hipMemcpyAsync(void *to, const void *from, size_t size, hipMemcpyKind kind,
                                   hipStream_t stream NFP_OR(nullptr));
@@ -164,13 +198,30 @@ NFP_API hipError_t hipMemcpy2DAsync(void *to, size_t to_pitch, const void *from,
                                     hipStream_t stream NFP_OR(nullptr));
 NFP_API hipError_t hipMemcpyPeer(void *to, int to_device, const void *from, int from_device,
                                  size_t size);
+NFP_API hipError_t hipMemcpy3D(const hipMemcpy3DParms *copy);
 NFP_API hipError_t hipMemset(void *to, int value, size_t size);
 NFP_API hipError_t hipMemsetAsync(void *to, int value, size_t size,
                                   hipStream_t stream NFP_OR(nullptr));
 NFP_API hipError_t hipMemset2D(void *to, size_t pitch, int value, size_t width, size_t height);
+NFP_API hipError_t hipMemset3D(hipPitchedPtr to, int value, hipExtent extent);
 NFP_API hipError_t hipMemsetD8(void *to, unsigned char value, size_t count);
 NFP_API hipError_t hipMemsetD16(void *to, unsigned short value, size_t count);
 NFP_API hipError_t hipMemsetD32(void *to, int value, size_t count);
+
+NFP_API hipError_t hipMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device,
+                                      size_t size, hipStream_t stream NFP_OR(nullptr));
+NFP_API hipError_t hipMemcpy3DAsync(const hipMemcpy3DParms *copy,
+                                    hipStream_t stream NFP_OR(nullptr));
+NFP_API hipError_t hipMemset2DAsync(void *to, size_t pitch, int value, size_t width, size_t height,
+                                    hipStream_t stream NFP_OR(nullptr));
+NFP_API hipError_t hipMemset3DAsync(hipPitchedPtr to, int value, hipExtent extent,
+                                    hipStream_t stream NFP_OR(nullptr));
+NFP_API hipError_t hipMemsetD8Async(void *to, unsigned char value, size_t count,
+                                    hipStream_t stream NFP_OR(nullptr));
+NFP_API hipError_t hipMemsetD16Async(void *to, unsigned short value, size_t count,
+                                     hipStream_t stream NFP_OR(nullptr));
+NFP_API hipError_t hipMemsetD32Async(void *to, int value, size_t count,
+                                     hipStream_t stream NFP_OR(nullptr));
 
 #define hipMemcpyWithStream hipMemcpyAsync
 #define hipMemcpyHtoD(to, from, size) hipMemcpy(to, from, size, hipMemcpyHostToDevice)

@@ -5,6 +5,8 @@
 #include <hip/detail/keywords.h>
 #include <hip/detail/traits.h>
 
+struct nfp_dim3;
+
 template <class T, unsigned N>
 struct HIP_vector_type;
 
@@ -13,10 +15,12 @@ struct HIP_vector_type;
     using value_type = T;                                                                          \
     T __VA_ARGS__;                                                                                 \
     HIP_vector_type() = default;                                                                   \
-    template <class... U,                                                                          \
-              std::enable_if_t<sizeof...(U) == (N) && (std::is_convertible_v<U, T> && ...), int> = \
-                  0>                                                                               \
-    constexpr HIP_vector_type(U... values) : HIP_vector_type(elements{{T(values)...}})             \
+    template <class X, class... U,                                                                 \
+              std::enable_if_t<1 + sizeof...(U) == (N) && (std::is_convertible_v<X, T> && ... &&   \
+                                                           std::is_convertible_v<U, T>),           \
+                               int> = 0>                                                           \
+    constexpr HIP_vector_type(X first, U... rest)                                                  \
+        : HIP_vector_type(elements{{T(first), T(rest)...}})                                        \
     {                                                                                              \
     }                                                                                              \
     template <class U, std::enable_if_t<((N) > 1) && std::is_convertible_v<U, T>, long> = 0>       \
@@ -58,6 +62,11 @@ struct alignas(2 * sizeof(T)) HIP_vector_type<T, 2> {
 
 template <class T>
 struct HIP_vector_type<T, 3> {
+    /* From threadIdx and its kin. */
+    template <class Position, std::enable_if_t<std::is_same_v<Position, nfp_dim3>, int> = 0>
+    constexpr HIP_vector_type(const Position &from) : x(from.x), y(from.y), z(from.z)
+    {
+    }
     NFP_HIP_VECTOR_MEMBERS(3, x, y, z)
     constexpr HIP_vector_type(elements e) : x(e.at[0]), y(e.at[1]), z(e.at[2]) {}
 };

@@ -97,6 +97,45 @@ void streams()
     CHECK(hipGetLastError() == hipErrorInvalidHandle);
 }
 
+void volumes()
+{
+    char host[3][4][5], back[3][4][5] = {};
+    for (unsigned i = 0; i < sizeof host; i++)
+        reinterpret_cast<char *>(host)[i] = char(i);
+    const hipExtent whole = make_hipExtent(5, 4, 3);
+    hipMemcpy3DParms in = {}, out = {};
+    OK(hipMalloc3D(&in.dstPtr, whole));
+    OK(hipMemset3DAsync(in.dstPtr, 99, whole));
+    in.srcPtr = make_hipPitchedPtr(host, 5, 5, 4);
+    in.srcPos = make_hipPos(3, 0, 1);
+    in.dstPos = make_hipPos(1, 2, 0);
+    in.extent = make_hipExtent(2, 2, 2);
+    OK(hipMemcpy3D(&in));
+    out.srcPtr = in.dstPtr;
+    out.dstPtr = make_hipPitchedPtr(back, 5, 5, 4);
+    out.extent = whole;
+    OK(hipMemcpy3DAsync(&out));
+    for (int z = 0; z < 3; z++)
+        for (int y = 0; y < 4; y++)
+            for (int x = 0; x < 5; x++) {
+                const bool is_copied = z < 2 && y >= 2 && (x == 1 || x == 2);
+                CHECK(back[z][y][x] == (is_copied ? host[z + 1][y - 2][x + 2] : 99));
+            }
+    for (const hipPos outside : {hipPos{0, 3, 0}, hipPos{0, 0, 2}, hipPos{0, 0, SIZE_MAX}}) {
+        in.dstPos = outside;
+        FAILS(hipMemcpy3D(&in), hipErrorInvalidValue);
+    }
+
+    char *bytes = static_cast<char *>(in.dstPtr.ptr);
+    OK(hipMemsetD32Async(bytes, 0x01020304, 2));
+    OK(hipMemsetD16Async(bytes, 0x0506, 2));
+    OK(hipMemsetD8Async(bytes, 7, 1));
+    OK(hipMemset2DAsync(bytes + 3, 3, 8, 1, 2));
+    OK(hipMemcpyPeerAsync(back, 0, bytes, 0, 8));
+    CHECK(memcmp(back, "\7\5\6\10\4\3\10\1", 8) == 0);
+    OK(hipFree(bytes));
+}
+
 void launches()
 {
     hipDeviceProp_t device;
@@ -105,6 +144,13 @@ void launches()
     FAILS(hipSetDevice(1), hipErrorInvalidDevice);
     CHECK(!hipDeviceGetAttribute(&value, hipDeviceAttributeMaxBlockDimY, 0) && value == 1024);
     CHECK(!hipOccupancyMaxActiveBlocksPerMultiprocessor(&value, mark, 64, 20000) && value == 3);
+    hipFuncAttributes kernel;
+    unsigned flags;
+    CHECK(!hipFuncGetAttributes(&kernel, mark) && kernel.maxThreadsPerBlock == 1024);
+    CHECK(!hipSetDeviceFlags(hipDeviceMapHost) && !hipGetDeviceFlags(&flags) && flags == 8);
+    int major;
+    CHECK(!hipDeviceComputeCapability(&major, &value, 0) && major == device.major);
+    FAILS(hipDeviceSetSharedMemConfig(hipSharedMemConfig(3)), hipErrorInvalidValue);
 
     const dim3 impossible[][2] = {{0, 1}, {1, {4, 0}}, {1, 1025}, {1, {32, 32, 2}}, {1 << 23, 512}};
     for (const auto &[grid, block] : impossible) {
@@ -161,6 +207,10 @@ void atomics()
     CHECK(c.sum == INT_MIN + 4095 && c.low == -4095 && c.locked == 4096);
     CHECK(c.up == 4096 % 7 && c.down == 7 - 4096 % 7 && c.bits == 4096);
     CHECK(c.wide == (1ULL << 50) - 1 && c.real == 2048 && c.high == 4095 && c.difference == -8192);
+    int expected = 1;
+    for (const bool is_swapped : {false, true})
+        CHECK(__hip_atomic_compare_exchange_strong(&c.locked, &expected, 5, 0, 0, 0) == is_swapped);
+    CHECK(expected == 4096 && c.locked == 5);
 }
 
 // As helper_math.h and its like do.
@@ -213,6 +263,7 @@ void textures()
 int main()
 {
     memory();
+    volumes();
     symbols();
     streams();
     launches();

@@ -132,6 +132,8 @@ void overloads()
     CHECK(min(-1, 2U) == 2 && max(short(1), short(2)) == 2 && max(1.5F, 2.5) == 2.5);
     CHECK(max(NAN, 1.0F) == 1 && min(1.0F, NAN) == 1 && signbit(min(0.0, -0.0)));
     CHECK(__saturatef(NAN) == 0 && __saturatef(3) == 1 && __expf(0) == 1 && norm3df(2, 3, 6) == 7);
+    CHECK(norm4df(0x2p100F, 0x4p100F, 0x5p100F, 0x6p100F) == 0x9p100F); // The squares overflow.
+    CHECK(rnorm4d(1, 1, -1, 1) == 0.5);
 
     // (1 + 2^-10)^2 - 1 - 2^-9 is 2^-20 only if the product is not rounded.
     const _Float16 near_one = 1 + 0x1p-10, minus = -1 - 0x1p-9;

@@ -150,8 +150,10 @@ void callees()
 void look_alikes()
 {
     CHECK(strlen("k<<<1, 1>>>() __shared__") == 24);
+#ifndef __clang__ // Its own preprocessor counts the lines of a raw string twice.
     CHECK(strlen(R"x(")
 # 1 "k<<<1, 1>>>()")x") == 22);
+#endif
     CHECK(operator<<<int>(sink(), 1) == 3);
     RUNS(1000 + '"', plain<<<1'0 / 1'0, '\'' / 39>>>(1'000 + '"'));
     outer::holder<int>::
@@ -197,8 +199,25 @@ __global__ void __launch_bounds__(128, 2) shared_memory(int base)
     }
 }
 
+// clang-format off
+typedef float four_floats __attribute__((ext_vector_type(4)));
+typedef __attribute__((__ext_vector_type__(1 + 1), may_alias)) unsigned short two_shorts;
+using eight_bytes = __attribute__((ext_vector_type(8))) unsigned char;
+template <class T, int N> using vector_of = T __attribute__((ext_vector_type(N)));
+// clang-format on
+
+__global__ void __attribute__((amdgpu_flat_work_group_size(1, 64))) vectors_of_clang()
+{
+    static_assert(sizeof(two_shorts) == 4 && sizeof(eight_bytes) == 8);
+    const four_floats some = {1, 2, 3, 4};
+    const vector_of<float, 4> doubled = some + some;
+    const uint3 position = threadIdx;
+    CHECK(doubled[position.x] == 2 + 2 * threadIdx.x && position.z == 0);
+}
+
 int main()
 {
+    vectors_of_clang<<<1, 4>>>();
     arguments();
     callees();
     look_alikes();

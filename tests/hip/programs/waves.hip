@@ -34,6 +34,7 @@ __global__ void shuffles()
 {
     const int lane = LANE;
     CHECK(int(__lane_id()) == lane);
+    CHECK(int(__builtin_amdgcn_mbcnt_hi(~0U, __builtin_amdgcn_mbcnt_lo(~0U, 0))) == lane);
     CHECK(__lanemask_lt() == WHERE(l < lane) && __lanemask_gt() == WHERE(l > lane));
     for (int width = 1; width <= warpSize; width *= 4) {
         const int first = lane / width * width, end = first + width;

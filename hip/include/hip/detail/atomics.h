@@ -38,6 +38,14 @@ T polled(T old, bool unchanged)
     return old;
 }
 
+template <class T>
+bool exchange_if_equal(T *address, given<T> *expected, given<T> value)
+{
+    const bool swapped = __atomic_compare_exchange(address, expected, &value, false,
+                                                   __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    return polled(swapped, !swapped || *expected == value);
+}
+
 } // namespace narrowfp::hip
 
 /* HIP's scopes make no difference here. */
@@ -85,9 +93,8 @@ NFP_HIP_ATOMIC(atomicDec, (old == 0 || old > value ? value : old - 1), false)
 template <class T, narrowfp::hip::if_arithmetic<T> = 0>
 T atomicCAS(T *address, narrowfp::hip::given<T> expected, narrowfp::hip::given<T> value)
 {
-    const bool swapped = __atomic_compare_exchange(address, &expected, &value, false,
-                                                   __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
-    return narrowfp::hip::polled(expected, !swapped || expected == value);
+    narrowfp::hip::exchange_if_equal(address, &expected, value);
+    return expected;
 }
 
 #ifndef __HIP_MEMORY_SCOPE_SINGLETHREAD
@@ -108,6 +115,9 @@ T atomicCAS(T *address, narrowfp::hip::given<T> expected, narrowfp::hip::given<T
 #define __hip_atomic_fetch_and(address, value, order, scope) atomicAnd(address, value)
 #define __hip_atomic_fetch_or(address, value, order, scope) atomicOr(address, value)
 #define __hip_atomic_fetch_xor(address, value, order, scope) atomicXor(address, value)
+#define __hip_atomic_compare_exchange_strong(address, expected, value, success, failure, scope)    \
+    narrowfp::hip::exchange_if_equal(address, expected, value)
+#define __hip_atomic_compare_exchange_weak __hip_atomic_compare_exchange_strong
 
 inline void __threadfence()
 {

@@ -110,6 +110,19 @@ typedef enum hipFuncCache_t {
     hipFuncCachePreferEqual,
 } hipFuncCache_t;
 
+typedef enum hipSharedMemConfig {
+    hipSharedMemBankSizeDefault,
+    hipSharedMemBankSizeFourByte,
+    hipSharedMemBankSizeEightByte,
+} hipSharedMemConfig;
+
+/** Only the two limits are known. A kernel's own use of registers and memory is given as 0. */
+typedef struct hipFuncAttributes {
+    int maxThreadsPerBlock, maxDynamicSharedSizeBytes;
+    int binaryVersion, ptxVersion, cacheModeCA, numRegs, preferredShmemCarveout;
+    size_t constSizeBytes, localSizeBytes, sharedSizeBytes;
+} hipFuncAttributes;
+
 typedef enum hipFuncAttribute {
     hipFuncAttributeMaxDynamicSharedMemorySize = 8,
     hipFuncAttributePreferredSharedMemoryCarveout = 9,

@@ -20,7 +20,21 @@
 /* assert() then reports the workgroup and lane. */
 #define __assert_fail nfp_hip_assert_fail
 
-#ifdef __clang__
+/* Hints for AMD's register allocator. */
+#define amdgpu_flat_work_group_size(...)
+#define amdgpu_waves_per_eu(...)
+#define amdgpu_num_sgpr(...)
+#define amdgpu_num_vgpr(...)
+
+#ifdef __AMDGCN_WAVEFRONT_SIZE__
+#include <hip/detail/fixed_wave.h>
+#endif
+
+#ifndef __clang__
+/* narrowfp-hipcc rewrites this too. */
+#define ext_vector_type __nfp_ext_vector_type
+#define __ext_vector_type__ __nfp_ext_vector_type
+#else
 /* Clang keeps these quiet inside macros, which it cannot see in preprocessed text. */
 #pragma clang diagnostic ignored "-Wgnu-line-marker"
 #pragma clang diagnostic ignored "-Wparentheses-equality"

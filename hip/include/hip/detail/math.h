@@ -13,7 +13,7 @@
 
 /* ---- fma on halves. <math.h> has the other types. */
 
-#ifdef __FLT16_MANT_DIG__
+#ifdef NFP_HAS_FLOAT16
 inline _Float16 fma(_Float16 a, _Float16 b, _Float16 c)
 {
     return nfp_fma_half(a, b, c);
@@ -120,6 +120,10 @@ inline double rnorm3d(double a, double b, double c) { return double(1 / hypotl(h
 inline float rhypotf(float a, float b) { return float(rhypot(a, b)); }
 inline float norm3df(float a, float b, float c) { return float(norm3d(a, b, c)); }
 inline float rnorm3df(float a, float b, float c) { return float(rnorm3d(a, b, c)); }
+inline double norm4d(double a, double b, double c, double d) { return double(hypotl(hypotl(a, b), hypotl(c, d))); }
+inline double rnorm4d(double a, double b, double c, double d) { return double(1 / hypotl(hypotl(a, b), hypotl(c, d))); }
+inline float norm4df(float a, float b, float c, float d) { return float(norm4d(a, b, c, d)); }
+inline float rnorm4df(float a, float b, float c, float d) { return float(rnorm4d(a, b, c, d)); }
 inline double powi(double base, int exponent) { return pow(base, exponent); }
 inline float powif(float base, int exponent) { return float(powi(base, exponent)); }
 

@@ -39,6 +39,12 @@ hipError_t hipHostMalloc(T **memory, size_t size, unsigned flags = hipHostMalloc
 /* ---- Kernels */
 
 template <class... P>
+hipError_t hipFuncGetAttributes(hipFuncAttributes *attributes, void (*kernel)(P...))
+{
+    return hipFuncGetAttributes(attributes, (const void *)kernel);
+}
+
+template <class... P>
 hipError_t hipFuncSetAttribute(void (*kernel)(P...), hipFuncAttribute attribute, int value)
 {
     return hipFuncSetAttribute((const void *)kernel, attribute, value);

@@ -266,6 +266,17 @@ inline int __builtin_amdgcn_readfirstlane(int value, NFP_HIP_CALLER)
     return __shfl(value, __builtin_ctzll(__activemask(site)), warpSize, site);
 }
 
+/* The bits of `half` below this lane's, in the low or the high half of a wave of 64. */
+inline unsigned __builtin_amdgcn_mbcnt_lo(unsigned half, unsigned sum)
+{
+    return sum + __builtin_popcount(half & unsigned(__lanemask_lt()));
+}
+
+inline unsigned __builtin_amdgcn_mbcnt_hi(unsigned half, unsigned sum)
+{
+    return sum + __builtin_popcount(half & unsigned(__lanemask_lt() >> 32));
+}
+
 inline void __builtin_amdgcn_s_sleep(int)
 {
     nfp_lane_yield();
