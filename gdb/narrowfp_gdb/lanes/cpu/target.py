@@ -13,7 +13,13 @@ from .hooks import Hooks
 from .runtime import LIBRARY, Runtime, Worker, read_text
 from .stand_in import StandIn
 
-SKIPPED_SOURCES = ("hip/*.h", "hip/detail/*.h", "src/simt/*", "hip/runtime/*.c")
+SKIPPED_SOURCES = (
+    "include/hip/*.h",
+    "include/hip/*/*.h",
+    "include/narrowfp/*.h",
+    "src/simt/*",
+    "hip/runtime/*.c",
+)
 
 
 class RuntimeEvent(gdb.Breakpoint):
@@ -150,6 +156,7 @@ class CpuTarget:
         self.stepper = stepping.Stepper(self, hooks)
         hooks.add("hookpost", ["thread"], self.refresh)
         hooks.add("hookpost", ["frame", "select-frame", "down"], self.keep_to_lanes_frames)
+        hooks.add("hookpost", ["up"], self.keep_within_kernel)
         for pattern in SKIPPED_SOURCES:
             gdb.execute(f"skip -gfile {pattern}", to_string=True)
 
@@ -162,6 +169,17 @@ class CpuTarget:
             lane = self.chosen[1]
             self.select(lane)
             print(f"warning: That frame is another lane's. Lane {lane.number} is here:")
+            gdb.execute("frame")
+
+    def keep_within_kernel(self) -> None:
+        """What calls a kernel is the runtime's business."""
+        lane = self.selected()
+        if lane is None or any(map(frames.is_users, frames.outward(gdb.selected_frame()))):
+            return
+        own = list(filter(frames.is_users, frames.of_lane(self.redirector)))
+        if own:
+            own[-1].select()
+            print(f"warning: That frame is the runtime's. Lane {lane.number} begins here:")
             gdb.execute("frame")
 
     def is_live(self) -> bool:
