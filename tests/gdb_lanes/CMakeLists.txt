@@ -1,4 +1,4 @@
-set(files test_lane_commands.py test_lane_stops.py test_lanes_hip.py)
+set(files test_lane_commands.py test_lane_stops.py test_lanes_hip.py test_lane_docs.py)
 narrowfp_python_test(gdb_lanes ${files} LABEL plain)
 
 narrowfp_python_test(gdb_lanes_newest ${files} LABEL peers)

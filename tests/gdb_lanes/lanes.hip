@@ -1,4 +1,5 @@
 // The HIP program that the lane tests debug.
+#include <hip/hip_fp8.h>
 #include <hip/hip_runtime.h>
 
 template <class T>
@@ -12,10 +13,10 @@ namespace demo {
 template <class T>
 __global__ void swap_pairs(T *out)
 {
-    T mine = 10 * threadIdx.x;   // first line
-    __syncthreads();             // the barrier
-    mine = from_neighbour(mine); // the call
-    out[threadIdx.x] = mine;     // the store
+    T mine = 10 * threadIdx.x;                      // first line
+    __syncthreads();                                // the barrier
+    mine = from_neighbour(mine);                    // the call
+    out[threadIdx.x] = float(__hip_fp8_e4m3(mine)); // the store
 } // the end
 
 } // namespace demo

@@ -79,6 +79,12 @@ def test_calls_and_frame_commands_keep_the_lane(build):
     assert value(out[5]) == "101002"
 
 
+def test_up_goes_no_further_than_the_kernel(build):
+    out = in_lane_3(build, ["up", "print mine", "lane 2", "up 2", "print mine"])
+    assert "That frame is the runtime's" in out[0]
+    assert (value(out[1]), value(out[4])) == ("1003", "101002")
+
+
 def test_lanes_without_frames(build):
     looks = ["print mine", "print threadIdx.x", "backtrace"]
     out = in_lane_3(build, ["lane 1", *looks, "lane 9", *looks, "narrowfp wave 1", "lane 5"])

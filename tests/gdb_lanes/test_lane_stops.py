@@ -91,6 +91,14 @@ def test_stepping_acts_on_the_selected_lane(build):
     assert stop(out[7]) == at(0, "after the barrier")
 
 
+def test_until_keeps_its_lane_and_advance_says_when_it_does_not(build):
+    start = [f"narrowfp break {line_of('before the barrier')} --thread 2", "run"]
+    moves = [f"{move} {line_of('the store')}" for move in ("until", "advance")]
+    out = debug(build, [*start, moves[0], "run", moves[1]], "pair")
+    assert (stop(out[2]), stop(out[4])) == (at(2, "the store"), at(0, "the store"))
+    assert "[Switching to thread 1, lane 0 " in out[4]
+
+
 def test_a_crash_stops_in_its_lane(build):
     out = debug(build, ["run", "continue"], "crashing")
     assert "SIGSEGV" in out[0]

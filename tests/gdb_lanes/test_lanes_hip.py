@@ -17,7 +17,8 @@ def test_stepping_and_frames_in_a_hip_kernel(build, tmp_path):
     subprocess.run(compiler, check=True, cwd=HERE)
     start = [f"tbreak {line_of('first line', 'lanes.hip')}", "run"]
     other = ["lane 2", "backtrace", "print value", "print threadIdx.x", "print blockDim.x"]
-    out = run_gdb(build, [program], [*start, *["step"] * 4, *other, "finish", "info dispatches"])
+    onward = ["finish", "info dispatches", "step", "step"]
+    out = run_gdb(build, [program], [*start, *["step"] * 4, *other, *onward])
     assert list(map(stop, out[2:5])) == [
         at(0, "the barrier"),
         at(0, "the call"),
@@ -29,3 +30,4 @@ def test_stepping_and_frames_in_a_hip_kernel(build, tmp_path):
     assert stop(out[11]) == at(2, "the call")
     assert re.search(r"Value returned is \$\d+ = 30", out[11])
     assert out[12].endswith("demo::swap_pairs")
+    assert list(map(stop, out[13:])) == [at(2, "the store"), at(2, "the end")]
