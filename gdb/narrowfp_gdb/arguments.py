@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Collection
+from ctypes import c_float
 
 import gdb
 
-from . import _capi, known_types, memory
+from . import _capi
+from .known_types import number_of
 from .library import Tensor, core
 from .sources import Request, Source, read_tensor
 
@@ -40,14 +42,6 @@ def split_at_commas(text: str) -> list[str]:
     return parts
 
 
-def number_of(value: gdb.Value) -> float:
-    value = memory.without_reference(value)
-    known = known_types.find(value.type)
-    if not known:
-        return float(value.cast(gdb.lookup_type("double")))
-    return known.only_value(memory.bytes_of(value))
-
-
 class Arguments:
     def __init__(self, text: str, options: Collection[str], flags: Collection[str]) -> None:
         first, *rest = (part.strip() for part in OPTION.split(text))
@@ -58,6 +52,8 @@ class Arguments:
             if name not in options and name not in flags:
                 known = ", ".join(f"--{each}" for each in (*options, *flags))
                 raise gdb.GdbError(f"unknown option --{name}; expected {known}")
+            if rest[::2].count(name) > 1:
+                raise gdb.GdbError(f"--{name} is given twice")
             if name in options and not value:
                 raise gdb.GdbError(f"--{name} needs a value")
             if name in flags and value:
@@ -89,8 +85,8 @@ class Arguments:
                 raise gdb.GdbError("give --global-scale or --global-divisor, not both")
             layout["global_scale"] = number_of(gdb.parse_and_eval(given[name]))
             layout["global_divides"] = name == "global-divisor"
-            if not layout["global_scale"]:  # The library would take it for 1.
-                raise gdb.GdbError(f"--{name} {given[name]} is 0")
+            if not c_float(layout["global_scale"]).value:  # The library would take it for 1.
+                raise gdb.GdbError(f"--{name} {given[name]} is 0 as an f32")
         return layout
 
     def tensor(self, pointer_count: int | None = None) -> Tensor:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import gdb
 
-from . import _capi
+from . import _capi, memory
 from .library import Tensor, core
 
 Split = Callable[[bytes], tuple[bytes, bytes]]
@@ -23,46 +23,48 @@ LOW_7_BITS = bytes(byte & 0x7F for byte in range(256))
 
 @dataclass(frozen=True)
 class KnownType:
-    names: str  #: A regular expression. Its group `count`, if it matches, gives the count.
-    format: str  #: Or two, with " or " between them, where a build option chooses.
+    #: A regular expression. Its group `count`, if it matches, gives the count.
+    names: str
+    #: A format's name; or two, with " or " between them, where a build option chooses.
+    format: str
     count: int = 1
-    packed: bool = False  #: Codes of under 8 bits are a dense stream, and not one to a byte.
-    split: Split | None = (
-        None  #: One object's codes and scales, laid out as the library reads them.
-    )
-    amend: Callable[[_capi.Element], None] | None = (
-        None  #: Where its owner departs from the format.
-    )
-    size: int = 0  #: Of the type that matched.
+    #: Codes of under 8 bits are a dense stream, and not one to a byte.
+    packed: bool = False
+    #: Gives one object's codes and scales as the library reads them, where it holds them otherwise.
+    split: Split | None = None
+    #: Changes an element's value, where the type's owner departs from the format.
+    amend: Callable[[_capi.Element], None] | None = None
+    #: In a row, the size of a type that holds more than codes. After `find`, that of the type.
+    size: int = 0
 
-    @property
+    @functools.cached_property
     def formats(self) -> list[_capi.FormatInfo]:
         return [core().find_format(name) for name in self.format.split(" or ")]
 
-    def blank(self, info: _capi.FormatInfo) -> Tensor:
-        """Describe one object as a tensor."""
-        tensor = Tensor(info.format, [self.count], unpacked=not self.packed)
-        tensor.amend = self.amend
-        return tensor
+    @functools.cached_property
+    def tensors(self) -> list[Tensor]:
+        """One object as a tensor, in each of the formats that it may have."""
+        tensors = [Tensor(f.format, [self.count], unpacked=not self.packed) for f in self.formats]
+        for tensor in tensors:
+            tensor.amend = self.amend
+        return tensors
+
+    @property
+    def code_bytes(self) -> int:
+        return int(self.tensors[0].size.data_bytes)
 
     def contents(self, objects: bytes) -> tuple[bytes, bytes]:
         """Return the codes and scales of an array of objects."""
-        used = self.blank(self.formats[0]).size.data_bytes
-        if not self.split and used == self.size:
+        if not self.split and self.code_bytes == self.size:
             return objects, b""
         each = (objects[at : at + self.size] for at in range(0, len(objects), self.size))
-        parts = [self.split(one) if self.split else (one[:used], b"") for one in each]
+        parts = [self.split(one) if self.split else (one[: self.code_bytes], b"") for one in each]
         return b"".join(part[0] for part in parts), b"".join(part[1] for part in parts)
 
-    def values(self, one: bytes) -> list[list[float]]:
+    def values(self, value: gdb.Value) -> list[list[float]]:
         """Return one object's values, in each of the formats that it may have."""
-        return [self.blank(info).fill(*self.contents(one)).values() for info in self.formats]
-
-    def only_value(self, one: bytes) -> float:
-        values = [value for reading in self.values(one) for value in reading]
-        if len(values) != 1:
-            raise gdb.GdbError(f"expected one number, but that is {self.count} of {self.format}")
-        return values[0]
+        contents = self.contents(memory.bytes_of(value))
+        return [tensor.fill(*contents).values() for tensor in self.tensors]
 
 
 def recoded(table: bytes) -> Split:
@@ -192,7 +194,7 @@ def match(name: str, size: int) -> KnownType | None:
         if found := re.fullmatch(row.names, name):
             known = replace(row, count=int(found.groupdict().get("count") or row.count), size=size)
             # Another type of the same name is told by its size. A vector may be padded.
-            needed = row.size or known.blank(row.formats[0]).size.data_bytes
+            needed = row.size or known.code_bytes
             padded = row.packed and needed < size <= 1 << (needed - 1).bit_length()
             return known if size == needed or padded else None
     return None
@@ -215,3 +217,17 @@ def is_amd_scale(known: KnownType) -> bool:
 
 def is_ocp_struct(known: KnownType) -> bool:
     return known.names.startswith(OCP_PREFIX)
+
+
+def number_of(value: gdb.Value) -> float:
+    """Return the one number that a plain or narrow scalar holds."""
+    value = memory.without_reference(value)
+    known = find(value.type)
+    if not known:
+        if memory.code_of(value.type) not in memory.NUMBERS:
+            raise gdb.GdbError(f"expected a number, not {value.type}")
+        return float(value.cast(gdb.lookup_type("double")))
+    numbers = [number for reading in known.values(value) for number in reading]
+    if len(numbers) != 1:
+        raise gdb.GdbError(f"expected one number, but {value.type} may hold {len(numbers)}")
+    return numbers[0]

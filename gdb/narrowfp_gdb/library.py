@@ -16,21 +16,21 @@ from . import _capi
 LIBRARIES = Path(__file__).absolute().parents[4] / "lib"
 
 
-def load(name: str, signatures: _capi.Signatures) -> _capi.Library:
+def load(name: str, signatures: _capi.Signatures, remedy: str) -> _capi.Library:
     try:
         return _capi.Library(LIBRARIES / f"lib{name}.so.0", signatures)
     except OSError as error:
-        raise gdb.GdbError(f"lib{name} was not built, or does not load: {error}") from None
+        raise gdb.GdbError(f"{error}; {remedy}") from None
 
 
 @functools.cache
 def core() -> _capi.Library:
-    return load("narrowfp", _capi.CORE)
+    return load("narrowfp", _capi.CORE, "source the load.py of a built or installed narrowfp")
 
 
 @functools.cache
 def files() -> _capi.Library:
-    return load("narrowfp-io", _capi.FILES)
+    return load("narrowfp-io", _capi.FILES, "to save files, build narrowfp with libjansson-dev")
 
 
 def all_formats() -> list[_capi.FormatInfo]:

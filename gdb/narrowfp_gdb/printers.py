@@ -15,7 +15,7 @@ PREVIEW_COUNT = 8
 
 def shown_values(known: KnownType, value: gdb.Value) -> list[list[float]]:
     """Return KnownType.values, as the dialect has them."""
-    readings = known.values(memory.bytes_of(value))
+    readings = known.values(value)
     if imitates_rocgdb() and known_types.is_amd_scale(known):
         return [[readings[0][0] * ROCGDB_SCALE_ERROR]]
     if imitates_rocgdb() and known_types.is_ocp_struct(known):
@@ -51,10 +51,14 @@ def tensor_text(value: gdb.Value) -> str:
 
 
 class Text:
-    def __init__(self, text: str | float) -> None:
+    def __init__(self, value: gdb.Value, text: str | float) -> None:
+        self._value = value
         self._text = text
 
     def to_string(self) -> str | float:
+        # print/x and its kin ask for the bits.
+        if letter := gdb.print_options().get("format"):  # type: ignore[attr-defined]
+            return self._value.format_string(raw=True, format=letter, static_members=False)
         return self._text
 
 
@@ -82,9 +86,9 @@ def is_array_of_known_bytes(type_: gdb.Type) -> bool:
 
 def printer_for(value: gdb.Value) -> Text | Elements | None:
     if known := known_types.find(value.type):
-        return Text(text_of(known, value))
+        return Text(value, text_of(known, value))
     if sources.is_nfp_tensor(value.type):
-        return Text(tensor_text(value))
+        return Text(value, tensor_text(value))
     return Elements(value) if is_array_of_known_bytes(value.type) else None
 
 
@@ -93,10 +97,10 @@ class Printers(gdb.printing.PrettyPrinter):
         super().__init__("narrowfp")
 
     def __call__(self, value: gdb.Value) -> Any:
-        if gdb.print_options().get("format"):  # type: ignore[attr-defined]
-            return None  # print/x and its kin ask for the bits.
         try:
             return printer_for(memory.without_reference(value))
+        except memory.OnGpuError as error:
+            return Text(value, f"<{error}>")
         except (gdb.error, gdb.GdbError, _capi.CallError):
             return None  # GDB's own account is then the best: "<optimized out>", or raw members.
 

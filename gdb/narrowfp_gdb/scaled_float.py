@@ -8,39 +8,33 @@ from .printers import shown_values
 from .settings import imitates_rocgdb
 
 
-def numbers_in(value: gdb.Value) -> list[float] | None:
-    """Return the values of a known type, or None for any other."""
+def elements_in(value: gdb.Value) -> list[float]:
     known = known_types.find(value.type)
-    if not known:
-        return None
+    if not known or known_types.is_amd_scale(known):
+        if imitates_rocgdb():
+            raise TypeError("mx_scalar must be of ROCm microscaling scalar type")
+        raise gdb.GdbError(f"expected a narrow float or a pack of them, not {value.type}")
     if len(known.formats) > 1:
         raise gdb.GdbError(f"{value.type} may be {known.format}; use narrowfp view --format")
     return shown_values(known, value)[0]
 
 
-def elements_in(value: gdb.Value) -> list[float]:
-    known = known_types.find(value.type)
-    numbers = None if known and known_types.is_amd_scale(known) else numbers_in(value)
-    if numbers is not None:
-        return numbers
-    if imitates_rocgdb():
-        raise TypeError("mx_scalar must be of ROCm microscaling scalar type")
-    raise gdb.GdbError(f"expected a narrow float or a pack of them, not {value.type}")
-
-
 def scale_in(value: gdb.Value) -> float:
-    numbers = numbers_in(value) or [float(value.cast(gdb.lookup_type("double")))]
-    if len(numbers) != 1:
-        raise gdb.GdbError(f"a scale is one number, but {value.type} holds {len(numbers)}")
-    if imitates_rocgdb() and not numbers[0] >= 1:
-        raise ValueError("usage: _mx_get_scaled_float(mx_scalar, mx_scale >= 1)")
-    return numbers[0]
+    scale = known_types.number_of(value)
+    if imitates_rocgdb():
+        known = known_types.find(value.type)
+        scale = shown_values(known, value)[0][0] if known else scale
+        if not scale >= 1:
+            raise ValueError("usage: _mx_get_scaled_float(mx_scalar, mx_scale >= 1)")
+    return scale
 
 
 class ScaledFloat(gdb.Function):
-    """$_mx_get_scaled_float(VALUE [, SCALE]): VALUE's elements times SCALE, as a vector of floats.
-    VALUE is a narrow float or a pack of them. SCALE is an __amd_scale_t, another narrow
-    float such as an E8M0, or a plain number, which is the multiplier itself."""
+    __doc__ = """Return a packed value's elements times a scale, as a vector of floats.
+Usage: $_mx_get_scaled_float(VALUE [, SCALE])
+
+VALUE is a narrow float or a pack of them. SCALE is an __amd_scale_t, another narrow
+float such as an E8M0, or a plain number, which is the multiplier itself."""
 
     def __init__(self) -> None:
         super().__init__("_mx_get_scaled_float")

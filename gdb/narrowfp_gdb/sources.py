@@ -1,13 +1,13 @@
 """Turns a pointer, array, register or nfp_tensor of the debugged program into a Tensor."""
 
-import math
+import contextlib
 from dataclasses import dataclass, field
 
 import gdb
 
 from . import _capi, known_types, memory
 from .known_types import KnownType
-from .library import Tensor, all_formats, core, format_name
+from .library import Tensor, all_formats, core, format_name, to_f32
 
 PLAIN_FLOATS = {
     "float": "f32",
@@ -26,6 +26,8 @@ class Source:
 
     def __init__(self, value: gdb.Value) -> None:
         self.value = memory.without_reference(value)
+        if memory.code_of(self.value.type) in (gdb.TYPE_CODE_VOID, gdb.TYPE_CODE_FUNC):
+            raise gdb.GdbError(f"expected data, but the expression's type is {self.value.type}")
         self.is_pointer = memory.code_of(self.value.type) == gdb.TYPE_CODE_PTR
         self.object_type = memory.target_of(self.value.type) if self.is_pointer else self.value.type
         self.extents: list[int] = []
@@ -45,20 +47,34 @@ class Source:
     def read(self, size: int) -> bytes:
         """Return its first `size` bytes, or all of them if it has fewer."""
         value = self.value
+        if memory.holds_pointer(self.object_type):
+            raise gdb.GdbError(
+                f"{self.object_type} holds a pointer, not numbers; give the address of its data"
+            )
         if self.is_pointer:
-            return memory.bytes_at(int(value), size)
+            return memory.bytes_at(value, size)
         whole = value.type.strip_typedefs().sizeof
-        if value.address is not None and not 0 < whole <= SMALL_ARRAY_BYTES:
-            # An array without a size, such as dynamic shared memory, has any size.
-            return memory.bytes_at(int(value.address), min(size, whole or size))
-        return memory.bytes_of(value)[:size]
+        if value.address is None:
+            return memory.bytes_of(value)[:size]
+        if 0 < whole <= SMALL_ARRAY_BYTES:
+            with contextlib.suppress(memory.OnGpuError):
+                return memory.bytes_of(value)[:size]
+        # An array without a size, such as dynamic shared memory, has any size.
+        return memory.bytes_at(value.address, min(size, whole or size))
 
     def contents(self, known: KnownType | None, size: int) -> tuple[bytes, bytes]:
         """Return at least `size` bytes of codes if it has them, and any scales among them."""
         if not known:
             return self.read(size), b""
-        in_each = known.blank(known.formats[0]).size.data_bytes
-        return known.contents(self.read(math.ceil(size / in_each) * known.size))
+        return known.contents(self.read(-(-size // known.code_bytes) * known.size))
+
+    def known_as(self, info: _capi.FormatInfo) -> KnownType | None:
+        """Return its type's arrangement of codes, if that can hold `info`'s; else it is bytes."""
+        if not self.known:
+            return None
+        own = self.known.formats[0]
+        fits = own.element == info.element if self.known.split else own.bits == info.bits
+        return self.known if fits else None
 
 
 @dataclass
@@ -112,8 +128,8 @@ def choose_shape(source: Source, request: Request, count: float) -> list[int]:
 def read_scales(scales: Source, tensor: Tensor) -> bytes:
     wanted = format_name(tensor.format.scale)
     held = [info.name.decode() for info in scales.formats()]
-    if (wanted, held) == ("f32", ["f64"]) and not scales.is_pointer and not scales.extents:
-        return memory.bytes_of(scales.value.cast(gdb.lookup_type("float")))  # A literal, as 0.5.
+    if wanted == "f32" and memory.code_of(scales.value.type) in memory.NUMBERS:
+        return to_f32([known_types.number_of(scales.value)])
     if held and wanted not in held:
         raise gdb.GdbError(f"{tensor} has {wanted} scales, but {scales.object_type} is {held[0]}")
     return scales.contents(scales.known, tensor.size.scale_bytes)[0]
@@ -129,8 +145,9 @@ def read_tensor(value: gdb.Value, request: Request) -> Tensor:
         return read_nfp_tensor(source.value.dereference() if source.is_pointer else source.value)
 
     info = choose_format(source, request)
-    # A type's own arrangement of codes holds if they are as wide as those asked for.
-    known = source.known if source.known and source.formats()[0].bits == info.bits else None
+    if "global_scale" in request.layout and info.name != b"nvfp4":
+        raise gdb.GdbError("only nvfp4 has a global scale")
+    known = source.known_as(info)
     layout = {"unpacked": bool(known and not known.packed), **request.layout}
     slot_bits = max(info.bits, 8) if layout["unpacked"] else info.bits
     count = known.count if known else source.object_size * 8 / slot_bits
@@ -166,5 +183,5 @@ def read_nfp_tensor(value: gdb.Value, first: int | None = None) -> Tensor:
     if first and tensor.size.elements > first:
         # In every layout, these have their scales where they have them in the whole.
         tensor = describe_nfp_tensor(value, [1, min(first, tensor.shape[-1])])
-    data = memory.bytes_at(int(value["data"]), tensor.size.data_bytes)
-    return tensor.fill(data, memory.bytes_at(int(value["scales"]), tensor.size.scale_bytes))
+    data = memory.bytes_at(value["data"], tensor.size.data_bytes)
+    return tensor.fill(data, memory.bytes_at(value["scales"], tensor.size.scale_bytes))

@@ -60,7 +60,7 @@ static word_list start_command(const build_request *request)
     /* Sums must not depend on the processor; kernels cast pointers freely; a large frame must not
      * leap over the guard page of a lane's stack; g++ does not know `#pragma unroll`. */
     ADD_WORDS(&command, "-ffp-contract=off", "-fno-strict-aliasing", "-fstack-clash-protection",
-              "-Wno-unknown-pragmas", "-pthread");
+              "-Wno-unknown-pragmas", "-Wno-psabi", "-pthread");
     add_word(&command, request->optimization);
     if (!(request->traits & SETS_DEBUG_INFO))
         add_word(&command, "-g1"); /* A report of a mistake names the line. */

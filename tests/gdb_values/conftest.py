@@ -14,9 +14,9 @@ def compile_values(build, tmp_path_factory):
     def compile_with(*flags):
         program = tmp_path_factory.mktemp("values") / "values"
         source = Path(__file__).with_name("values.hip")
-        subprocess.run(
-            [build / "bin/narrowfp-hipcc", "-g", *flags, source, "-o", program], check=True
-        )
+        command = [build / "bin/narrowfp-hipcc", "-g", *flags, source, "-o", program]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        assert (done.returncode, done.stderr) == (0, "")
         return program
 
     return compile_with

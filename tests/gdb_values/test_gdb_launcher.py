@@ -1,10 +1,11 @@
 """narrowfp-gdb's command line, and how the extension loads."""
 
+import os
 import shutil
 import subprocess
 
 import pytest
-from gdb_driver import run_gdb
+from gdb_driver import debugger, run_gdb
 
 
 def launch(launcher, *arguments):
@@ -52,3 +53,11 @@ def test_a_link_finds_the_extension_and_a_stray_copy_says_what_it_lacks(launcher
     done = launch(shutil.copy(launcher, tmp_path), "-batch")
     assert done.returncode == 2
     assert "share/narrowfp/gdb/load.py: No such file" in done.stderr
+
+
+def test_one_line_in_a_gdbinit_loads_it_into_any_gdb(build, tmp_path):
+    (tmp_path / ".gdbinit").write_text(f"source {build}/share/narrowfp/gdb/load.py\n")
+    command = [debugger(), "-batch", "-ex", "narrowfp explain (char)0x7e --format e4m3"]
+    at_home = {"PATH": os.environ["PATH"], "HOME": tmp_path}
+    done = subprocess.run(command, env=at_home, capture_output=True, text=True, check=True)
+    assert (done.stdout.split()[-1], done.stderr) == ("448.0", "")

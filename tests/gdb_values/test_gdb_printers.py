@@ -76,7 +76,8 @@ def test_the_default_dialect_shows_what_the_program_computes_with(check_prints):
             "$_mx_get_scaled_float(pair, 1e300)": "{inf, -inf}",
             "$_mx_get_scaled_float(pair)[1]": "-1.5",
             "$_mx_get_scaled_float(rows)": "expected a narrow float or a pack of them, not int",
-            "$_mx_get_scaled_float(pair, both)": "a scale is one number, but __half2 holds 2",
+            "$_mx_get_scaled_float(pair, &rows)": "expected a number, not int *",
+            "$_mx_get_scaled_float(pair, both)": "expected one number, but __half2 may hold 2",
         }
     )
 
@@ -109,7 +110,7 @@ def test_qualifiers_references_typedefs_arrays_and_members(check_prints):
             "unknowable": "1.5 (e4m3) or 0.75 (e4m3fnuz)",
             "namesake": "{value = 1.5}",
             "neighbour": "{value = 1.5}",
-            "/x single.__x": "0x6e",
+            "/x single": "{__x = 0x6e}",
             "/d dense.scales": "{0, 1, -2}",
             "*nowhere": "Cannot access memory at address 0x0",
             "$_mx_get_scaled_float(*nowhere)": "Cannot access memory at address 0x0",
@@ -140,9 +141,9 @@ def test_a_tensor_shows_its_format_shape_and_first_values(debug):
 
 
 def test_optimised_out_values(build, compile_values):
-    commands = ["info locals", "print $_mx_get_scaled_float(pair, rows)", "narrowfp view tile"]
+    commands = ["info locals", "print $_mx_get_scaled_float(pair, rows)", "narrowfp view pairs"]
     outputs = run_gdb(build, [compile_values("-O2")], ["break stop_here", "run", "up", *commands])
-    assert "tile = <optimized out>" in outputs[3]
+    assert "pairs = <optimized out>" in outputs[3]
     assert "optimized out" in outputs[4]
     assert "optimized out" in outputs[5]
 
@@ -183,3 +184,13 @@ def test_the_machine_interface(build, values):
         '~"e2m1 [4]\\n',
     ):
         assert expected in done.stdout
+
+
+def test_a_gpus_memory_is_not_shown_as_zeros(build, values, tmp_path):
+    driver = tmp_path / "libcuda.so.1"
+    subprocess.run(["cc", "-shared", "-xc", "/dev/null", "-o", driver], check=True)
+    start = [f"set environment LD_PRELOAD={driver}", "break stop_here", "run", "up"]
+    commands = ["print *reserved", "narrowfp view reserved --shape 4", "print *(weight *)buffer"]
+    printed, viewed, true_zero = run_gdb(build, [values], start + commands)[len(start) :]
+    assert (printed, true_zero) == ("$1 = <in a GPU's memory>", "$2 = 0.0")
+    assert viewed.endswith("that is a GPU's address; use --debugger cuda-gdb")

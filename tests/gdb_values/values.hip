@@ -4,6 +4,8 @@
 #include <hip/hip_runtime.h>
 #include <narrowfp/tensor.h>
 
+#include <sys/mman.h>
+
 #include "look_alikes.h"
 
 typedef __hip_fp8_e4m3 weight;
@@ -26,8 +28,9 @@ struct hip_bfloat16 {
 };
 
 // The tests fill these from a file.
-unsigned char buffer[1 << 16];
+unsigned char buffer[1 << 17]; // Past GDB's max-value-size.
 unsigned char scale_buffer[1 << 13];
+float f32s[1 << 11];
 
 __attribute__((noinline)) void stop_here()
 {
@@ -54,6 +57,8 @@ int main()
     __hip_bfloat16 tile[2][3] = {{1, 2, 3}, {4, 5, 0.1F}};
     __hip_fp4_e2m1 nibbles[3] = {0.5F, -6.0F, 2.0F};
     weight *nowhere = nullptr;
+    // As CUDA reserves a GPU's addresses.
+    auto *reserved = (weight *)mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     weight *weights = dense.weights;
     hip_bfloat16 namesake = {1.5};
     other::nfp_bf16 neighbour = {1.5F};
@@ -67,6 +72,9 @@ int main()
     int rows = 2;
     unsigned char codes[2][16] = {{0x21, 0xf7}, {0x43}};
     unsigned char exponents[2] = {126, 130};
+    struct {
+        unsigned char *begin, *end;
+    } span = {codes[0], codes[1]};
     nfp_tensor tensor = {};
     tensor.format = NFP_MXFP4;
     tensor.rank = 2;
@@ -76,5 +84,5 @@ int main()
     tensor.scales = exponents;
 
     stop_here();
-    stop_here();
+    return 0;
 }

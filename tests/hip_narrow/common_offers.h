@@ -12,7 +12,7 @@
 #define FLOAT16(word, tag, One, Two)                                                               \
     CALL1(__##word##2float, "", One) CALL1(__float2##word, "", float)                              \
     CALL1(__double2##word, "", double) IN_EACH_ROUNDING(__float2##word, float)                     \
-    IN_EACH_ROUNDING(__int2##word, int) IN_EACH_ROUNDING(__ull2##word, unsigned long long)         \
+    CALL1(__int2##word##_rn, "", int) CALL1(__ull2##word##_rn, "", unsigned long long)             \
     CALL1(__##word##2int_rz, "", One) CALL1(__##word##2ushort_rz, "", One)                         \
     CALL2(__hadd, tag, One) CALL2(__hsub, tag, One) CALL2(__hmul, tag, One)                        \
     CALL2(__hdiv, tag, One) CALL2(__hmax, tag, One) CALL2(__hmin, tag, One)                        \

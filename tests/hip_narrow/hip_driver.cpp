@@ -11,6 +11,7 @@
 // clang-format off
 #define MORE_FLOAT16(word, tag, One, Two)                                                          \
     CALL3(__hfma, tag, One) CALL3(__hfma2, tag, Two) CALL2(__hadd_sat, tag, One)                   \
+    IN_EACH_ROUNDING(__int2##word, int) IN_EACH_ROUNDING(__ull2##word, unsigned long long)         \
     IN_EACH_ROUNDING(__##word##2ll, One) CALL1(__hisinf, tag, One)                                 \
     CALL1(hceil, tag, One) CALL1(hfloor, tag, One) CALL1(htrunc, tag, One) CALL1(hrint, tag, One)  \
     CALL1(hsqrt, tag, One) CALL1(hrsqrt, tag, One) CALL1(hrcp, tag, One) CALL1(hsin, tag, One)     \

@@ -17,6 +17,7 @@ def debugger():
 def gdb_command(build, *arguments):
     """The command line of narrowfp-gdb, untouched by the user's own settings."""
     quiet = ["-nx", "-q", "-iex", "set debuginfod enabled off"]
+    quiet += ["-iex", "set debug-file-directory"]  # Reading libc's takes half a second.
     return [build / "bin/narrowfp-gdb", "--debugger", debugger(), *quiet, *map(str, arguments)]
 
 
