@@ -220,10 +220,10 @@ class LaneApply(LaneCommand):
 
     def apply(self, lane: Lane, command: str, options: set[str]) -> None:
         heading = "" if "-q" in options else f"\nLane {lane.number} ({text.lane_id(lane)}):\n"
-        self.target.select(lane)
         try:
+            self.target.select(lane)
             output = gdb.execute(command, to_string=True)
-        except gdb.error as error:
+        except (gdb.error, gdb.GdbError) as error:
             if "-s" in options:
                 return
             gdb.write(heading)

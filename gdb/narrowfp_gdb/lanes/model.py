@@ -52,6 +52,7 @@ class Dispatch:
     private_bytes: int
     code_address: int
     arguments_address: int
+    vendor: str = "AMDGPU"
 
     @property
     def wave_count(self) -> int:

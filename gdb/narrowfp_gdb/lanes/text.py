@@ -9,7 +9,7 @@ from .model import Dispatch, Lane
 
 
 def dispatch_id(dispatch: Dispatch) -> str:
-    return f"AMDGPU Dispatch 1:1:{dispatch.number} (PKID {dispatch.number - 1})"
+    return f"{dispatch.vendor} Dispatch 1:1:{dispatch.number} (PKID {dispatch.number - 1})"
 
 
 def dispatch_pos(lane: Lane) -> str:
@@ -24,7 +24,7 @@ def lane_id(lane: Lane) -> str:
     dispatch = lane.dispatch
     wave = dispatch.grid.index_of(lane.group) * dispatch.wave_count + lane.wave + 1
     numbers = f"1:1:{dispatch.number}:{wave}/{lane.number}"
-    return f"AMDGPU Lane {numbers} ({lane.group}){workgroup_pos(lane)}"
+    return f"{dispatch.vendor} Lane {numbers} ({lane.group}){workgroup_pos(lane)}"
 
 
 def current(lane: Lane) -> str:

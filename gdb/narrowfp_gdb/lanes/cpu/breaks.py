@@ -54,9 +54,11 @@ class PositionBreakpoints:
         if len(self.gated) == MOST_BREAKPOINTS:
             raise gdb.GdbError(f"There can be at most {MOST_BREAKPOINTS} of these; delete one.")
         test = f'$_lane_is_at("{group or "any"}", "{thread or "any"}")'
+        # After a &&, GDB 13 takes every function's result for an int, which cannot be indexed.
+        test += condition and f" ? ({condition}) : 0"
         before = set(gdb.breakpoints())
         try:
-            gdb.execute(f"break {location} if {test}" + (condition and f" && ({condition})"))
+            gdb.execute(f"break {location} if {test}")
         except gdb.error as error:
             raise gdb.GdbError(str(error)) from None
         self.gated += [Gated(new, group, thread) for new in set(gdb.breakpoints()) - before]

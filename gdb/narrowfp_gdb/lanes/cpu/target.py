@@ -220,7 +220,7 @@ class CpuTarget:
         self.adopt(event.new_objfile)
         if self.is_running:
             self.follow()
-        else:
+        elif self.runtime:  # cuda-gdb crashes if a frame is asked for while it loads a GPU's core.
             self.refresh()
 
     def on_clear_objfiles(self, event: gdb.ClearObjFilesEvent) -> None:

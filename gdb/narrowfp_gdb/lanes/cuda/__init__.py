@@ -1,0 +1,1 @@
+"""The lanes of a kernel on an NVIDIA GPU, under cuda-gdb."""
