@@ -191,15 +191,19 @@ static inline result_format result_format_of(const nfp_arithmetic *unit, bool to
     };
 }
 
+NFP_INLINE vector round_normal(vector value, const result_format *format)
+{
+    const bits odd = (bits)value >> format->dropped_bits & format->below_half & 1;
+    return (vector)(((bits)value + format->below_half + odd) & format->kept);
+}
+
 /* Gives NaN past the largest value. A subnormal is rounded with the smallest normal added to it,
  * which is exact, and puts its last bit where a normal value has it. */
 NFP_INLINE vector round_result(vector sum, const result_format *format)
 {
     const vector magnitude = magnitude_of(sum);
     const vector lift = WHERE(magnitude < format->smallest_normal, format->smallest_normal);
-    const bits lifted = (bits)(magnitude + lift);
-    const bits odd = lifted >> format->dropped_bits & format->below_half & 1;
-    const vector rounded = (vector)((lifted + format->below_half + odd) & format->kept) - lift;
+    const vector rounded = round_normal(magnitude + lift, format) - lift;
     return (vector)((bits)flip(magnitude_of(rounded), sign_of(sum)) |
                     ~(bits)(magnitude <= format->largest));
 }

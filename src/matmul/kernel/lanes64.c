@@ -120,8 +120,8 @@ static void aligned_groups_chain(const nfp_block *block, float *sums, uint64_t b
 /* `value`, cut toward minus infinity at `kept_bits` below the lead. */
 NFP_INLINE vector floor_below(vector value, vector lead, int kept_bits)
 {
-    const vector anchor = lead * anchor_factor(kept_bits);
-    return (value + anchor) - anchor;
+    const vector factor = anchor_factor(kept_bits);
+    return multiply_add(lead, -factor, multiply_add(lead, factor, value));
 }
 
 NFP_INLINE void dot_of_tile(tile dots, tile leads, tile_step step, int kept_bits)
@@ -137,24 +137,27 @@ NFP_INLINE void dot_of_tile(tile dots, tile leads, tile_step step, int kept_bits
 }
 
 NFP_INLINE vector floored_sum(vector dot, vector dot_lead, vector c, int kept_bits, bool drops_c,
-                              const result_format *format)
+                              const result_format *format, bool careful)
 {
-    const vector c_lead = larger(binade_of(c), format->smallest_normal);
+    const vector c_lead = careful ? larger(binade_of(c), format->smallest_normal) : binade_of(c);
     const vector lead = larger(dot_lead, c_lead);
     vector addend = floor_below(c, lead, kept_bits);
     if (drops_c)
         addend = WHERE(c_lead >= lead * power_of_two(-kept_bits - 1), addend);
     vector sum = floor_below(dot, lead, NFP_FLOORED_SUM_BITS + 1) + addend;
+    if (!careful)
+        return round_normal(floor_below(sum, binade_of(sum), NFP_FLOORED_SUM_BITS), format);
     sum = floor_below(sum, larger(binade_of(sum), format->smallest_normal), NFP_FLOORED_SUM_BITS);
     const bits may_overflow = (bits)(dot_lead >= power_of_two(FLT_MAX_EXP - 1));
     return (vector)((bits)round_result(WHERE(sum != 0, sum), format) | may_overflow);
 }
 
-SEPARATE void floored_step(const nfp_block *block, float *sums, uint64_t k)
+NFP_INLINE void floored_tiles(const nfp_block *block, float *sums, uint64_t k, bool halves,
+                              bool careful)
 {
-    const bool halves = block->unit->scheme == NFP_SCHEME_FLOORED_HALVES;
     const int kept_bits = block->unit->kept_bits;
     const result_format format = result_format_of(block->unit, true);
+    const size_t stride = block->stride;
     packed_step steps[2];
     for (int half = 0; half <= halves; half++)
         steps[half] = pack_step(block, k, half);
@@ -169,7 +172,7 @@ SEPARATE void floored_step(const nfp_block *block, float *sums, uint64_t k)
                             kept_bits);
             for (size_t r = 0; r < TILE_ROWS; r++)
                 FOR_VECTORS (v) {
-                    float *place = sums + (row + r) * block->stride + column + v * LANES;
+                    float *place = sums + (row + r) * stride + column + v * LANES;
                     vector dot = dots[0][r][v];
                     vector lead = leads[0][r][v];
                     if (halves) {
@@ -177,9 +180,21 @@ SEPARATE void floored_step(const nfp_block *block, float *sums, uint64_t k)
                         dot = floor_below(dot, lead, kept_bits) +
                               floor_below(dots[1][r][v], lead, kept_bits);
                     }
-                    store(place, floored_sum(dot, lead, load(place), kept_bits, halves, &format));
+                    store(place,
+                          floored_sum(dot, lead, load(place), kept_bits, halves, &format, careful));
                 }
         }
+}
+
+SEPARATE void floored_step(const nfp_block *block, float *sums, uint64_t k)
+{
+    const bool halves = block->unit->scheme == NFP_SCHEME_FLOORED_HALVES;
+    if (block->near_limits)
+        floored_tiles(block, sums, k, halves, true);
+    else if (halves)
+        floored_tiles(block, sums, k, true, false);
+    else
+        floored_tiles(block, sums, k, false, false);
 }
 
 static void floored_chain(const nfp_block *block, float *sums, uint64_t begin, uint64_t end)
@@ -188,6 +203,8 @@ static void floored_chain(const nfp_block *block, float *sums, uint64_t begin, u
     for (uint64_t k = begin; k < end; k += (uint64_t)block->unit->length)
         floored_step(block, sums, k);
     round_downward(false);
+    if (!block->near_limits)
+        make_zeros_positive(block, sums);
 }
 
 /* ---- Surveys ---- */
