@@ -94,7 +94,7 @@ def speed_table(size: int) -> str:
 
 
 def longest_useful_k(unit: str, fmt: str, accumulator: str, order: str) -> int:
-    """Return the last power of two at which, with 32 of K dropped, a tenth of D is out of bounds."""
+    """Return the last power of two at which dropping 32 of K puts a tenth of D out of bounds."""
     for k in 2 ** np.arange(6, 20):
         x = normal(2, 32, k)
         a, b = (narrowfp.quantize(part, fmt) for part in x)

@@ -94,11 +94,33 @@ TEST(tiles_blocks_and_threads_join_up)
     }
 }
 
+static void note_progress(void *context, uint64_t done, uint64_t total)
+{
+    uint64_t *calls = context;
+    assert_int_equal(done, (*calls)++);
+    assert_int_equal(total, 3);
+}
+
+TEST(progress_is_reported_for_each_block)
+{
+    const flavour ordinary = {0, 2, 0, 0, false};
+    nfp_tensor a = random_tensor(NFP_F32, UINT64_C(3) * NFP_BLOCK_ROWS, 1, ordinary);
+    nfp_tensor b = random_tensor(NFP_F32, 1, 1, ordinary);
+    uint64_t calls = 0;
+    const nfp_matmul_options options = {
+        .rounding.threads = 1, .progress = note_progress, .progress_context = &calls};
+    assert_ok(nfp_matmul(&a, &a, &b, &options, &error));
+    assert_int_equal(calls, 3);
+    nfp_tensor_free(&a);
+    nfp_tensor_free(&b);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(kernels_equal_the_definition),
         cmocka_unit_test(tiles_blocks_and_threads_join_up),
+        cmocka_unit_test(progress_is_reported_for_each_block),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

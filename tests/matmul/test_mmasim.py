@@ -2,6 +2,7 @@
 
 import itertools
 
+import narrowfp
 import numpy as np
 import pytest
 import torch
@@ -128,3 +129,11 @@ def test_unit_agrees(multiply, unit, a_format, b_format, accumulator, model):
         c = inputs.addend(f"{unit}.{kind}.c", kind, accumulator, (M, N)).view(DTYPES[accumulator])
         ours = multiply(a, b, unit, acc=c, accumulator=accumulator, to=accumulator)
         assert_same(ours, simulate(model, a, b, c), kind)
+
+
+def test_torch_tensors_go_in_and_come_out():
+    torch.manual_seed(3)
+    a, b = torch.randn(2, 64, 32).to(torch.float8_e4m3fn)
+    expected = WGMMA("Hopper", "m64n64k32.f32.e4m3.e4m3")(a, b.T, torch.zeros(64, 64))
+    assert torch.equal(narrowfp.matmul(a, b, "hopper-wgmma"), expected)
+    assert torch.equal(narrowfp.matmul(a, b, "hopper-wgmma", to="bf16"), expected.bfloat16())
