@@ -40,8 +40,10 @@ struct nfp_array {
     /* Set where the container itself says what tensor these are the codes of. */
     const nfp_tensor *tensor;
     nfp_array *scales, *global;
+    const char *joined_by;
 
-    bool is_joined; /* It is part of an entry. */
+    bool needs_format; /* The file has lost its type, and the caller has not said. */
+    bool is_joined;    /* It is part of an entry. */
 };
 
 /* The bytes that one element takes once read. */

@@ -1,4 +1,5 @@
-/* The kinds of file. Each has a source file of its own, and a row in the table in container.c. */
+/* The kinds of file. Each has a source file in containers/, and a row in the table in container.c.
+ */
 #ifndef NFP_IO_CONTAINER_H
 #define NFP_IO_CONTAINER_H
 
@@ -38,8 +39,9 @@ const nfp_container *nfp_container_for_path(const char *path);
 nfp_status nfp_container_detect(const nfp_container **container, const nfp_source *source,
                                 const nfp_open_options *options, nfp_error *error);
 
-/* The name of the only tensor in a file that gives it none: the file's, without folder or ending.
- */
+nfp_status nfp_refuse_pickle(nfp_error *error);
+
+/* For a file's only tensor, if it has no name: the file's, without folder or ending. */
 const char *nfp_name_from_path(nfp_store *store, const char *path);
 
 #endif

@@ -86,8 +86,8 @@ static nfp_status load_file(nfp_file *file, const char *path, bool is_pipe,
     NFP_TRY(is_pipe ? nfp_source_open_pipe(source, error) : nfp_source_open(source, error));
     NFP_TRY(nfp_container_detect(&file->container, source, options, error));
     NFP_TRY(file->container->read(&file->store, source, options, error));
-    if (is_checkpoint) /* A config.json beside a lone file may be anyone's, and need not be sound.
-                        */
+    /* A config.json beside a lone file may be anyone's, and need not be sound. */
+    if (is_checkpoint)
         nfp_folder_read_config(file, folder, NULL);
     return nfp_join(&file->bindings, &file->store, file->quantization, options, error);
 }
@@ -101,6 +101,19 @@ static nfp_status check_options(const nfp_open_options *options, nfp_error *erro
     if (!nfp_choice_name(NFP_CHOICE_SCALE_LAYOUT, (int)options->scale_layout))
         return nfp_fail(error, NFP_ERR_ARGUMENT, "%d is no nfp_scale_layout",
                         (int)options->scale_layout);
+    return NFP_OK;
+}
+
+static nfp_status refuse_untyped(const nfp_list *bindings, nfp_error *error)
+{
+    for (size_t i = 0; i < bindings->count; i++) {
+        const nfp_array *codes = ((const nfp_binding *)bindings->items[i])->codes;
+        if (codes->needs_format)
+            return nfp_fail(error, NFP_ERR_ARGUMENT,
+                            "'%.200s' was saved as %s, which has lost its type; give a --format of "
+                            "8 bits or fewer, such as e4m3",
+                            codes->name, codes->type);
+    }
     return NFP_OK;
 }
 
@@ -127,7 +140,7 @@ static nfp_status load(nfp_file *file, char *path, const nfp_open_options *optio
     } else if (is_folder && !(file->folder = nfp_arena_print(&file->store.arena, "%s", folder))) {
         return nfp_fail_memory(error);
     }
-    return NFP_OK;
+    return refuse_untyped(&file->bindings, error);
 }
 
 nfp_status nfp_file_open(nfp_file **file, const char *path, const nfp_open_options *options,

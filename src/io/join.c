@@ -128,6 +128,8 @@ static nfp_status add_binding(nfp_list *bindings, nfp_arena *arena, nfp_array *c
     }
     entry->type = entry->tensor.format ? nfp_format_name(entry->tensor.format) : codes->type;
     entry->convention = binding->convention ? binding->convention->name : NULL;
+    if (entry->convention && codes->joined_by)
+        entry->convention = codes->joined_by;
     if (is_opaque)
         entry->type =
             nfp_arena_print(arena, "%s scaled by '%s'", codes->type, finding->scales->name);

@@ -31,6 +31,7 @@ nfp_status nfp_source_open_scratch(nfp_source *source, nfp_error *error)
     const char *folder = chosen && *chosen ? chosen : P_tmpdir;
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/narrowfp-XXXXXX", folder);
+    source->path = source->path ? source->path : "a scratch file in TMPDIR";
     source->size = 0;
     source->descriptor = mkostemp(path, O_CLOEXEC);
     if (source->descriptor < 0)

@@ -139,17 +139,19 @@ nfp_status nfp_writer_check_names(nfp_writer *writer, nfp_error *error)
     return NFP_OK;
 }
 
-nfp_status nfp_writer_place_arrays(nfp_writer *writer, nfp_error *error)
+nfp_status nfp_writer_place(nfp_writer *writer, nfp_array *array, nfp_error *error)
 {
     nfp_source *body = writer->body;
-    for (size_t i = 0; i < writer->store.arrays.count; i++) {
-        nfp_array *array = writer->store.arrays.items[i];
-        array->offset = body->size;
-        if (nfp_add_overflows(&body->size, body->size, array->bytes))
-            return nfp_fail(error, NFP_ERR_RANGE, "the file's size overflows 64 bits");
-    }
-    if (ftruncate(body->descriptor, (off_t)body->size) != 0)
-        return nfp_fail_errno(error, "cannot write %s", body->path);
+    array->offset = body->size;
+    if (nfp_add_overflows(&body->size, body->size, array->bytes))
+        return nfp_fail(error, NFP_ERR_RANGE, "the file's size overflows 64 bits");
+    return NFP_OK;
+}
+
+nfp_status nfp_writer_place_arrays(nfp_writer *writer, nfp_error *error)
+{
+    for (size_t i = 0; i < writer->store.arrays.count; i++)
+        NFP_TRY(nfp_writer_place(writer, writer->store.arrays.items[i], error));
     return NFP_OK;
 }
 
@@ -163,10 +165,12 @@ nfp_status nfp_writer_begin(nfp_writer *writer, const char *path, nfp_error *err
         return nfp_fail(error, NFP_ERR_ARGUMENT, "cannot write %s: there is no tensor", path);
     NFP_TRY(nfp_locate(error, nfp_writer_check_names(writer, error), "cannot write %s", path));
     NFP_TRY(nfp_output_open(&writer->output, path, error));
-    writer->scratch.path = "a scratch file in TMPDIR";
     if (container->finish)
         NFP_TRY(nfp_source_open_scratch(&writer->scratch, error));
-    return container->lay_out(writer, error);
+    NFP_TRY(container->lay_out(writer, error));
+    if (ftruncate(writer->body->descriptor, (off_t)writer->body->size) != 0)
+        return nfp_fail_errno(error, "cannot write %s", writer->body->path);
+    return NFP_OK;
 }
 
 nfp_status nfp_write_global_scale(const nfp_binding *binding, const nfp_tensor *tensor,

@@ -41,7 +41,8 @@ nfp_status nfp_write_global_scale(const nfp_binding *binding, const nfp_tensor *
 
 nfp_status nfp_writer_commit(nfp_writer *writer, nfp_error *error);
 
-/* For containers: puts the arrays, in their order, after what the body has so far. */
+/* For containers: put one array, or all in their order, after what the body has so far. */
+nfp_status nfp_writer_place(nfp_writer *writer, nfp_array *array, nfp_error *error);
 nfp_container_step nfp_writer_place_arrays;
 
 #endif

@@ -1,5 +1,5 @@
 /* The C interface: what is saved reads back the same, whole, by element and in pieces. */
-#include "support.h"
+#include "tensors.h"
 
 #include <narrowfp/io.h>
 
@@ -9,31 +9,6 @@
 #include <unistd.h>
 
 static char folder[] = "/tmp/narrowfp-entries-XXXXXX", path[64];
-
-static nfp_tensor_size size_of(const nfp_tensor *tensor)
-{
-    nfp_tensor_size size;
-    assert_ok(nfp_tensor_measure(&size, tensor, &error));
-    return size;
-}
-
-/* Fills a tensor from values whose size changes often, so that a misplaced scale shows. */
-static nfp_tensor filled(nfp_tensor tensor)
-{
-    nfp_tensor values = {.format = NFP_F32, .rank = tensor.rank};
-    memcpy(values.shape, tensor.shape, sizeof values.shape);
-    assert_ok(nfp_tensor_allocate(&values, &error));
-    float *value = values.data, size = 1;
-    for (uint64_t i = 0, count = size_of(&values).elements; i < count; i++) {
-        const uint64_t bits = random_bits();
-        size = i % 29 ? size : ldexpf(1, (int)(bits >> 60) - 20);
-        value[i] = size * (float)(int16_t)bits;
-    }
-    assert_ok(nfp_tensor_allocate(&tensor, &error));
-    assert_ok(nfp_convert(&tensor, &values, NULL, &error));
-    nfp_tensor_free(&values);
-    return tensor;
-}
 
 static float *decoded(const nfp_tensor *tensor)
 {
