@@ -14,8 +14,8 @@ from .sources import Request, Source, read_tensor
 SOURCE_OPTIONS = ("format", "shape", "scales", "scale-layout", "global-scale", "global-divisor")
 SOURCE_FLAGS = ("column-blocks", "unpacked")
 SOURCE_HELP = """
-EXPR is a pointer, an array, a register, an nfp_tensor or any other value. Its type
-gives the defaults; the values of these options may be expressions too.
+EXPR is a pointer, an array, a std::vector, a register, an nfp_tensor or any other value.
+Its type gives the defaults; the values of these options may be expressions too.
   --format F           e4m3, bf16, e2m1, mxfp4, nvfp4, ...; the shell's `narrowfp formats` lists all
   --shape R,C          in elements, with any number of dimensions
   --scales EXPR        a block format's scales; an __amd_scale_t is read as HIP reads it

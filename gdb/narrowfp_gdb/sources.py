@@ -21,11 +21,22 @@ LAYOUT_MEMBERS = ("scale_layout", "global_divides", "column_blocks", "unpacked")
 SMALL_ARRAY_BYTES = 4096
 
 
+def without_vector(value: gdb.Value) -> gdb.Value:
+    """Return the elements of libstdc++'s std::vector as an array, and any other value as it is."""
+    if not (value.type.strip_typedefs().name or "").startswith("std::vector<"):
+        return value
+    start, end = (value["_M_impl"][member] for member in ("_M_start", "_M_finish"))
+    if int(end) <= int(start):
+        raise gdb.GdbError("the vector is empty, or not yet constructed")
+    element = value.type.strip_typedefs().template_argument(0)
+    return start.cast(element.array(int(end - start) - 1).pointer()).dereference()
+
+
 class Source:
     """An expression's value as a run of objects: behind a pointer, in an array, or just itself."""
 
     def __init__(self, value: gdb.Value) -> None:
-        self.value = memory.without_reference(value)
+        self.value = without_vector(memory.without_reference(value))
         if memory.code_of(self.value.type) in (gdb.TYPE_CODE_VOID, gdb.TYPE_CODE_FUNC):
             raise gdb.GdbError(f"expected data, but the expression's type is {self.value.type}")
         self.is_pointer = memory.code_of(self.value.type) == gdb.TYPE_CODE_PTR

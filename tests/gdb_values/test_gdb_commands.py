@@ -26,7 +26,9 @@ BLOCK_FORMATS = {
     "fp8_tensor": ("e4m3", "f32", 0, 0),
     "fp8_row": ("e4m3", "f32", 1, 0),
     "fp8_block": ("e4m3", "f32", 128, 128),
+    "fp8_tensor_fnuz": ("e4m3fnuz", "f32", 0, 0),
     "fp8_row_fnuz": ("e4m3fnuz", "f32", 1, 0),
+    "fp8_block_fnuz": ("e4m3fnuz", "f32", 128, 128),
 }
 
 
@@ -107,6 +109,8 @@ def test_the_type_gives_the_defaults(debug):
         "tile": ("bf16 [2, 3]", "1 2 3 4 5 0.100097656"),
         "floats": ("f32 [2, 2]", "1 2 3 0.1"),
         "pairs": ("e2m1 [4]", "3 -1.5 0.5 6"),
+        "halves": ("f16 [3]", "1 -0.5 3"),
+        "many --format e4m3": ("e4m3 [131072]", "1 1"),
         "nibbles": ("e2m1 [3]", "0.5 -6 2"),
         "weights --shape rows": ("e4m3 [2]", "1.5 -448"),
         "weights --shape 1 --format e5m2": ("e5m2 [1]", "1"),
@@ -229,6 +233,8 @@ def test_bad_requests_name_the_cause(debug, tmp_path):
         f"view weights --shape {','.join('1' * 33)}": "past the limit of 32",
         "view weights --shape 1000000,1000000": "past the limit of 1 GiB",
         "view span --format e4m3": "holds a pointer, not numbers",
+        "view none": "the vector is empty",
+        "view halves --shape 4": "needs 8 bytes of codes, but there are only 6",
         "view $unset --format e4m3": "the expression's type is void",
         "view nowhere --shape 4": "cannot read 4 bytes at 0x0",
         "view tile --shape 3,3": "bf16 [3, 3] needs 18 bytes of codes, but there are only 12",

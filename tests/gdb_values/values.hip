@@ -5,6 +5,7 @@
 #include <narrowfp/tensor.h>
 
 #include <sys/mman.h>
+#include <vector>
 
 #include "look_alikes.h"
 
@@ -56,6 +57,8 @@ int main()
     __half2 both(1.0F, -2.0F);
     __hip_bfloat16 tile[2][3] = {{1, 2, 3}, {4, 5, 0.1F}};
     __hip_fp4_e2m1 nibbles[3] = {0.5F, -6.0F, 2.0F};
+    std::vector<__half> halves = {1.0F, -0.5F, 3.0F}, none;
+    std::vector<unsigned char> many(1 << 17, 0x38);
     weight *nowhere = nullptr;
     // As CUDA reserves a GPU's addresses.
     auto *reserved = (weight *)mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

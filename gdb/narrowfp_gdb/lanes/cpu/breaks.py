@@ -54,7 +54,7 @@ class PositionBreakpoints:
         if len(self.gated) == MOST_BREAKPOINTS:
             raise gdb.GdbError(f"There can be at most {MOST_BREAKPOINTS} of these; delete one.")
         test = f'$_lane_is_at("{group or "any"}", "{thread or "any"}")'
-        # After a &&, GDB 13 takes every function's result for an int, which cannot be indexed.
+        # After a &&, GDB takes every function's result for an int, which cannot be indexed.
         test += condition and f" ? ({condition}) : 0"
         before = set(gdb.breakpoints())
         try:
