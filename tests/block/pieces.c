@@ -9,7 +9,7 @@
 enum { ROWS = 131, COLUMNS = 163, TILE = 128 };
 
 #define FOR_EACH_BLOCK_FORMAT(each)                                                                \
-    for (nfp_format each = NFP_MXFP8; each; each = nfp_format_next(each))
+    for (nfp_format each = NFP_MXFP8; (each); (each) = nfp_format_next(each))
 
 typedef struct rectangle {
     uint64_t top, left, rows, columns;
