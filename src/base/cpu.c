@@ -62,6 +62,15 @@ bool nfp_cpu_streams_well(void)
 #endif
 }
 
+bool nfp_cpu_fetches_for_stores(void)
+{
+#if defined(__x86_64__)
+    return __builtin_cpu_is("amd");
+#else
+    return true;
+#endif
+}
+
 static unsigned usable_processors(void)
 {
     cpu_set_t usable;

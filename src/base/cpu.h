@@ -23,6 +23,9 @@ nfp_status nfp_isa_choose(nfp_isa *isa, nfp_error *error);
 /* Whether one thread writes to memory faster past the caches than through them. */
 bool nfp_cpu_streams_well(void);
 
+/* Whether the processor fetches cached lines ahead of a run of stores, with no hint. */
+bool nfp_cpu_fetches_for_stores(void);
+
 /* `requested` if it is not 0, else one for each usable processor; at most NARROWFP_THREADS. */
 nfp_status nfp_threads_choose(unsigned *threads, unsigned requested, nfp_error *error);
 

@@ -38,6 +38,11 @@ NFP_INLINE words larger(words a, words b)
     return (words)_mm256_max_epi32(INTEGERS(a), INTEGERS(b));
 }
 
+NFP_INLINE bytes smaller_bytes(bytes a, bytes b)
+{
+    return (bytes)_mm256_min_epu8(INTEGERS(a), INTEGERS(b));
+}
+
 NFP_INLINE words shift_left(words a, words count)
 {
     return (words)_mm256_sllv_epi32(INTEGERS(a), INTEGERS(count));
@@ -56,6 +61,11 @@ NFP_INLINE words clamp_magnitude(words a, words limit)
 NFP_INLINE words multiply_add(words a, words b, words c)
 {
     return (words)_mm256_fmadd_ps(FLOATS(a), FLOATS(b), FLOATS(c));
+}
+
+NFP_INLINE bool any(lane_mask condition)
+{
+    return _mm256_movemask_ps(FLOATS(condition)) != 0;
 }
 
 NFP_INLINE bool any_nan(quad values)
@@ -77,11 +87,13 @@ NFP_INLINE words uncross(__m256i mixed)
     return (words)_mm256_permute4x64_epi64(mixed, _MM_SHUFFLE(3, 1, 2, 0));
 }
 
-NFP_INLINE words fold_neighbours(words a, words b)
+NFP_INLINE words fold_pair(words a, words b, int level)
 {
-    const words even = (words)_mm256_shuffle_ps(FLOATS(a), FLOATS(b), _MM_SHUFFLE(2, 0, 2, 0));
-    const words odd = (words)_mm256_shuffle_ps(FLOATS(a), FLOATS(b), _MM_SHUFFLE(3, 1, 3, 1));
-    return uncross(INTEGERS(larger(even, odd)));
+    if (level < 2)
+        return larger((words)_mm256_shuffle_ps(FLOATS(a), FLOATS(b), _MM_SHUFFLE(2, 0, 2, 0)),
+                      (words)_mm256_shuffle_ps(FLOATS(a), FLOATS(b), _MM_SHUFFLE(3, 1, 3, 1)));
+    return larger((words)_mm256_permute2x128_si256(INTEGERS(a), INTEGERS(b), 0x21),
+                  (words)_mm256_blend_epi32(INTEGERS(a), INTEGERS(b), 0xF0));
 }
 
 /* ---- Widening ---- */
@@ -89,6 +101,11 @@ NFP_INLINE words fold_neighbours(words a, words b)
 NFP_INLINE __m128i load_half(const uint8_t *from)
 {
     return _mm_loadu_si128((const void *)from);
+}
+
+NFP_INLINE words load_repeated(const void *from)
+{
+    return (words)_mm256_broadcast_ss(from);
 }
 
 NFP_INLINE words load_widened_i8(const uint8_t *from)
@@ -169,13 +186,27 @@ NFP_INLINE words pack_f16(words a, words b)
                                     _mm256_cvtps_ph(FLOATS(b), _MM_FROUND_TO_NEAREST_INT));
 }
 
+NFP_INLINE bytes pick_bytes(quad codes, uint32_t byte)
+{
+    const __m256i every_fourth = INTEGERS(all(0x0C080400 + byte * 0x01010101));
+    __m256i fours[4];
+    FOR_EACH_PART (k)
+        fours[k] = _mm256_shuffle_epi8(INTEGERS(codes.part[k]), every_fourth);
+    return (bytes)_mm256_blend_epi32(_mm256_blend_epi32(fours[0], fours[1], 0x22),
+                                     _mm256_blend_epi32(fours[2], fours[3], 0x88), 0xCC);
+}
+
 NFP_INLINE bytes low_bytes(quad codes)
 {
+    return pick_bytes(codes, 0);
+}
+
+NFP_INLINE bytes add_exponent_fields(quad sums, int fraction_bits)
+{
+    const words weights = all(256 | 2U << fraction_bits << 16); /* They leave it in byte 1. */
     FOR_EACH_PART (k)
-        codes.part[k] &= 0xFF;
-    const words *part = codes.part;
-    return (bytes)_mm256_packus_epi16(_mm256_packus_epi32(INTEGERS(part[0]), INTEGERS(part[1])),
-                                      _mm256_packus_epi32(INTEGERS(part[2]), INTEGERS(part[3])));
+        sums.part[k] = (words)_mm256_madd_epi16(INTEGERS(sums.part[k]), INTEGERS(weights));
+    return pick_bytes(sums, 1);
 }
 
 NFP_INLINE bytes sign_bytes(quad values)
@@ -212,6 +243,10 @@ NFP_INLINE void store_6_bit_codes(uint8_t *to, bytes codes)
 
 NFP_INLINE void stream_words(uint8_t *to, words stored)
 {
+    if ((uintptr_t)to % sizeof stored == 0) {
+        _mm256_stream_si256((void *)to, INTEGERS(stored));
+        return;
+    }
     __m128i *sides = (void *)to;
     _mm_stream_si128(sides, _mm256_castsi256_si128(INTEGERS(stored)));
     _mm_stream_si128(sides + 1, _mm256_extracti128_si256(INTEGERS(stored), 1));

@@ -39,6 +39,11 @@ NFP_INLINE words larger(words a, words b)
     return (words)_mm512_max_epi32(INTEGERS(a), INTEGERS(b));
 }
 
+NFP_INLINE bytes smaller_bytes(bytes a, bytes b)
+{
+    return (bytes)_mm512_min_epu8(INTEGERS(a), INTEGERS(b));
+}
+
 NFP_INLINE words shift_left(words a, words count)
 {
     return (words)_mm512_sllv_epi32(INTEGERS(a), INTEGERS(count));
@@ -60,6 +65,11 @@ NFP_INLINE words multiply_add(words a, words b, words c)
     return (words)_mm512_fmadd_ps(FLOATS(a), FLOATS(b), FLOATS(c));
 }
 
+NFP_INLINE bool any(lane_mask condition)
+{
+    return condition != 0;
+}
+
 NFP_INLINE bool any_nan(quad values)
 {
     const words *part = values.part;
@@ -72,11 +82,14 @@ NFP_INLINE bool any_byte_above(bytes a, bytes b)
     return _mm512_cmpgt_epi8_mask(INTEGERS(a), INTEGERS(b)) != 0;
 }
 
-NFP_INLINE words fold_neighbours(words a, words b)
+NFP_INLINE words fold_pair(words a, words b, int level)
 {
-    const words even = {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};
-    return larger((words)_mm512_permutex2var_epi32(INTEGERS(a), INTEGERS(even), INTEGERS(b)),
-                  (words)_mm512_permutex2var_epi32(INTEGERS(a), INTEGERS(even + 1), INTEGERS(b)));
+    enum { EVEN = _MM_SHUFFLE(2, 0, 2, 0), ODD = _MM_SHUFFLE(3, 1, 3, 1) };
+    if (level < 2)
+        return larger((words)_mm512_shuffle_ps(FLOATS(a), FLOATS(b), EVEN),
+                      (words)_mm512_shuffle_ps(FLOATS(a), FLOATS(b), ODD));
+    return larger((words)_mm512_shuffle_i32x4(INTEGERS(a), INTEGERS(b), EVEN),
+                  (words)_mm512_shuffle_i32x4(INTEGERS(a), INTEGERS(b), ODD));
 }
 
 /* ---- Widening ---- */
@@ -84,6 +97,11 @@ NFP_INLINE words fold_neighbours(words a, words b)
 NFP_INLINE __m256i load_half(const uint8_t *from)
 {
     return _mm256_loadu_si256((const void *)from);
+}
+
+NFP_INLINE words load_repeated(const void *from)
+{
+    return (words)_mm512_broadcastss_ps(_mm_load_ss(from));
 }
 
 NFP_INLINE words load_widened_i8(const uint8_t *from)
@@ -190,14 +208,27 @@ NFP_INLINE words pack_f16(words a, words b)
     return (words)_mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1);
 }
 
-NFP_INLINE bytes low_bytes(quad codes)
+NFP_INLINE bytes pick_bytes(quad codes, uint32_t byte)
 {
-    const __m512i every_fourth = INTEGERS(all(0x0C080400));
+    const __m512i every_fourth = INTEGERS(all(0x0C080400 + byte * 0x01010101));
     __m512i packed = _mm512_shuffle_epi8(INTEGERS(codes.part[0]), every_fourth);
     UNROLLED_FOR (int k = 1; k < 4; k++)
         packed = _mm512_mask_shuffle_epi8(packed, UINT64_C(0x000F000F000F000F) << 4 * k,
                                           INTEGERS(codes.part[k]), every_fourth);
     return (bytes)packed;
+}
+
+NFP_INLINE bytes low_bytes(quad codes)
+{
+    return pick_bytes(codes, 0);
+}
+
+NFP_INLINE bytes add_exponent_fields(quad sums, int fraction_bits)
+{
+    const words weights = all(256 | 2U << fraction_bits << 16); /* They leave it in byte 1. */
+    FOR_EACH_PART (k)
+        sums.part[k] = (words)_mm512_madd_epi16(INTEGERS(sums.part[k]), INTEGERS(weights));
+    return pick_bytes(sums, 1);
 }
 
 NFP_INLINE bytes sign_bytes(quad values)

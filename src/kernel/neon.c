@@ -36,6 +36,11 @@ NFP_INLINE words larger(words a, words b)
 }
 
 /* NEON reads only a count's low byte, and shifts the other way if that is negative. */
+NFP_INLINE bytes smaller_bytes(bytes a, bytes b)
+{
+    return vminq_u8(a, b);
+}
+
 NFP_INLINE words shift_left(words a, words count)
 {
     return vshlq_u32(a, (int32x4_t)vminq_u32(count, all(32)));
@@ -56,6 +61,11 @@ NFP_INLINE words multiply_add(words a, words b, words c)
     return (words)vfmaq_f32((float32x4_t)c, (float32x4_t)a, (float32x4_t)b);
 }
 
+NFP_INLINE bool any(lane_mask condition)
+{
+    return vmaxvq_u32((uint32x4_t)condition) != 0;
+}
+
 NFP_INLINE bool any_nan(quad values)
 {
     /* NEON's maximum passes a NaN on. */
@@ -69,8 +79,9 @@ NFP_INLINE bool any_byte_above(bytes a, bytes b)
     return vmaxvq_u32((uint32x4_t)vcgtq_s8((int8x16_t)a, (int8x16_t)b)) != 0;
 }
 
-NFP_INLINE words fold_neighbours(words a, words b)
+NFP_INLINE words fold_pair(words a, words b, int level)
 {
+    (void)level;
     return vpmaxq_u32(a, b);
 }
 
@@ -81,6 +92,11 @@ NFP_INLINE uint8x8_t load_four_bytes(const uint8_t *from)
     uint32_t four;
     memcpy(&four, from, sizeof four);
     return vcreate_u8(four);
+}
+
+NFP_INLINE words load_repeated(const void *from)
+{
+    return vld1q_dup_u32(from);
 }
 
 NFP_INLINE words load_widened_i8(const uint8_t *from)
@@ -157,6 +173,14 @@ NFP_INLINE bytes low_bytes(quad codes)
 {
     const words *part = codes.part;
     return vuzp1q_u8((bytes)pack_halves(part[0], part[1]), (bytes)pack_halves(part[2], part[3]));
+}
+
+NFP_INLINE bytes add_exponent_fields(quad sums, int fraction_bits)
+{
+    quad fields;
+    FOR_EACH_PART (k)
+        fields.part[k] = sums.part[k] >> F32_FRACTION_BITS;
+    return low_bytes(sums) + (low_bytes(fields) << fraction_bits);
 }
 
 NFP_INLINE bytes sign_bytes(quad values)

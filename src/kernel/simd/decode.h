@@ -251,8 +251,8 @@ NFP_INLINE quad load_factors(const nfp_scaling *scaling, size_t at)
     quad factors;
     FOR_EACH_PART (k) { /* No block is shorter than 16. */
         const size_t block = first + ((size_t)k * LANES / 16 * 16 >> scaling->shift);
-        const float *factor = &scaling->factors[scaling->picks ? scaling->picks[block] : block];
-        factors.part[k] = all((uint32_t)nfp_load_code((const uint8_t *)factor, 0, 32));
+        factors.part[k] =
+            load_repeated(&scaling->factors[scaling->picks ? scaling->picks[block] : block]);
     }
     return factors;
 }

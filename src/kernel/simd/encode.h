@@ -23,12 +23,29 @@ NFP_INLINE words round_to_bf16(words value)
     return (value + 0x7FFF + (value >> 16 & 1)) >> 16;
 }
 
+/* What rounds to a format, or to its values times a power of two. */
+typedef struct grid {
+    words smallest_normal;
+
+    /* Times a value's binade, this is a float whose last place is the format's step there. Its low
+     * byte cancels the smallest binade's exponent field in the code; being even, it moves no tie.
+     */
+    words spread;
+} grid;
+
+/* For values that are 2^exponent times the format's own. */
+NFP_INLINE grid scaled_grid(grid plain, words exponent, int fraction_bits)
+{
+    const words low_byte = (plain.spread - (exponent << fraction_bits)) & 0xFF;
+    return (grid){plain.smallest_normal + (exponent << F32_FRACTION_BITS),
+                  (plain.spread & ~0xFFU) | low_byte};
+}
+
 typedef struct quick_encoder {
     words limit;
-    words smallest_normal;
-    words field_shift;
-    words spread;
-    bytes first_field;
+    bytes limit_code;
+    grid grid;
+    int fraction_bits;
     words sign_shift;
     bytes sign_bit;
     bool drops_negative_zero;
@@ -40,15 +57,16 @@ NFP_INLINE quick_encoder quick_encoder_for(const nfp_encoder *encoder)
     const nfp_layout layout = encoder->layout;
     const int dropped = F32_FRACTION_BITS - layout.fraction_bits;
     const int min_exponent = nfp_layout_min_exponent(layout);
+    const uint32_t first_field = (uint32_t)(min_exponent + dropped + F32_BIAS);
     const words top = all(overflow_magnitude(layout, encoder->saturate));
     return (quick_encoder){
         .limit = layout.exponent_bits
                      ? (top << dropped) + power_of_two(-layout.bias)
                      : times(to_floats(top), power_of_two(min_exponent - layout.fraction_bits)),
-        .smallest_normal = power_of_two(min_exponent),
-        .field_shift = all((uint32_t)dropped),
-        .spread = power_of_two(dropped),
-        .first_field = (bytes){0} + (uint8_t)((min_exponent + F32_BIAS) << layout.fraction_bits),
+        .limit_code = (bytes)(top * 0x01010101),
+        .grid = {power_of_two(min_exponent),
+                 power_of_two(dropped) | (uint8_t)(0 - (first_field << layout.fraction_bits))},
+        .fraction_bits = layout.fraction_bits,
         .sign_shift = all((uint32_t)(8 - layout.bits)),
         .sign_bit = (bytes){0} + (uint8_t)nfp_layout_sign_bit(layout),
         .drops_negative_zero = drops_negative_zero(encoder),
@@ -56,15 +74,13 @@ NFP_INLINE quick_encoder quick_encoder_for(const nfp_encoder *encoder)
     };
 }
 
-/* Adding a float whose last place is the narrow format's step makes the adder do the rounding, and
- * leaves the count of steps in the sum's low bits. If those bits held the exponent field before,
- * they now hold the code's magnitude, apart from a constant. */
-NFP_INLINE words round_by_adding(words value, const quick_encoder *encoder)
+/* Adding a float whose last place is the narrow format's step makes the adder do the rounding. The
+ * sum's low bits count the steps and its exponent field counts the binades, so add_exponent_fields
+ * gives the code's magnitude. */
+NFP_INLINE words round_by_adding(words magnitude, grid to)
 {
-    const words magnitude = clamp_magnitude(value, encoder->limit);
-    const words binade = larger(magnitude & F32_INFINITY, encoder->smallest_normal);
-    const words marked = binade | shift_right(binade, encoder->field_shift);
-    return multiply_add(marked, encoder->spread, magnitude);
+    const words binade = larger(magnitude & F32_INFINITY, to.smallest_normal);
+    return multiply_add(binade, to.spread, magnitude);
 }
 
 NFP_INLINE bool has_plain_signs(const nfp_encoder *encoder)
@@ -94,8 +110,10 @@ NFP_INLINE bytes encode_quickly(quad values, const quick_encoder *encoder, bool 
 {
     quad sums;
     FOR_EACH_PART (k)
-        sums.part[k] = round_by_adding(values.part[k], encoder);
-    return add_signs(low_bytes(sums) - encoder->first_field, values, encoder, plain_signs);
+        sums.part[k] =
+            round_by_adding(clamp_magnitude(values.part[k], encoder->limit), encoder->grid);
+    return add_signs(add_exponent_fields(sums, encoder->fraction_bits), values, encoder,
+                     plain_signs);
 }
 
 /* ---- Any mode and any value, in integers, as <narrowfp/exact.h> does it ---- */

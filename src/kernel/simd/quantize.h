@@ -1,41 +1,99 @@
-/* The usual quantisation in one loop: STEP blocks at a time, which stay in the first cache level
- * while the next are fetched into it. */
+/* The usual quantisation in one loop. While a group of LANES blocks is rounded, the scales of the
+ * next have been chosen, and the one after that is fetched. */
 #ifndef NFP_KERNEL_SIMD_QUANTIZE_H
 #define NFP_KERNEL_SIMD_QUANTIZE_H
 
 #include "kernel/simd/prefetch.h"
 #include "kernel/simd/scales.h"
 
-/* Blocks of 32 are MX and blocks of 16 NVFP4. Stops before any that are not finite. */
+/* What a group's blocks are rounded with, a lane for each. An MX block is not scaled: its scale
+ * moves the grid. */
+typedef struct group_plan {
+    _Alignas(words) float smallest_normals[LANES];
+    float spreads[LANES];
+    float divisors[LANES];
+} group_plan;
+
+/* Blocks of 32 are MX and blocks of 16 NVFP4. Stores the scales, unless one is not a usual one. */
+NFP_INLINE bool plan_group(group_plan *plan, uint8_t *scales, const uint8_t *from,
+                           const quick_encoder *encoder, const nfp_quantizer *quantizer,
+                           storage source, size_t block)
+{
+    /* Between these, every float that a moved grid takes is a normal one. */
+    enum { LOWEST_MX_CODE = 32, HIGHEST_MX_CODE = 200 };
+    const words largest = short_blocks_maxima(from, source, block);
+    const scale_vector chosen =
+        block == 32 ? mx_scales(largest, quantizer) : nvfp4_scales(largest, quantizer);
+    if (block == 32) {
+        const words code = choose(above(largest, all(0)), chosen.codes, all(F32_BIAS));
+        if (RARELY(
+                any(above_unsigned(code - LOWEST_MX_CODE, all(HIGHEST_MX_CODE - LOWEST_MX_CODE)))))
+            return false;
+        const grid moved = scaled_grid(encoder->grid, code - F32_BIAS, encoder->fraction_bits);
+        store_words(plan->smallest_normals, moved.smallest_normal);
+        store_words(plan->spreads, moved.spread);
+    } else {
+        if (RARELY(any(above(largest, all(F32_INFINITY - 1)))))
+            return false;
+        store_words(plan->divisors, chosen.factors);
+    }
+    const bytes codes =
+        in_order(low_bytes((quad){{chosen.codes, chosen.codes, chosen.codes, chosen.codes}}));
+    memcpy(scales, &codes, LANES);
+    return true;
+}
+
+/* The codes of a step that starts in block `first` of the group. */
+NFP_INLINE bytes encode_by_plan(quad values, const group_plan *plan, size_t first,
+                                const quick_encoder *encoder, size_t block)
+{
+    if (block == 16) {
+        FOR_EACH_PART (k) {
+            const words divisor = load_repeated(&plan->divisors[first + (size_t)k * LANES / 16]);
+            values.part[k] = (words)((floats)values.part[k] / (floats)divisor);
+        }
+        return encode_quickly(values, encoder, true);
+    }
+    quad sums;
+    FOR_EACH_PART (k) {
+        const size_t lane = first + (size_t)k * LANES / 32;
+        const grid moved = {load_repeated(&plan->smallest_normals[lane]),
+                            load_repeated(&plan->spreads[lane])};
+        sums.part[k] = round_by_adding(values.part[k] & ~F32_SIGN, moved);
+    }
+    /* No element is past its format's top binade, so it is enough to clamp the codes. */
+    const bytes magnitudes = add_exponent_fields(sums, encoder->fraction_bits);
+    return add_signs(smaller_bytes(magnitudes, encoder->limit_code), values, encoder, true);
+}
+
 NFP_INLINE size_t quantize_loop(uint8_t *to, uint8_t *scales, const uint8_t *from, size_t count,
-                                const nfp_recoding *how, const nfp_quantizer *quantizer,
+                                const nfp_recoding *how, const nfp_quantizer *shared,
                                 storage source, storage target, size_t block)
 {
-    const size_t batch = STEP * block;
-    const bool mx = block == 32;
+    const size_t group = LANES * block;
+    const size_t group_bytes = group / STEP * step_bytes(source);
     const bool streaming = how->streaming;
+    const nfp_quantizer quantizer = *shared; /* A copy, which no store can change. */
     const quick_encoder encoder = quick_encoder_for(how->to);
-    _Alignas(words) uint32_t maxima[STEP];
-    _Alignas(words) float factors[STEP];
-    const nfp_scaling scaling = {factors, .shift = mx ? 5 : 4, .divides = !mx};
+    group_plan plans[2];
 
     size_t done = 0;
-    for (; count - done >= batch; done += batch, scales += STEP) {
-        for (size_t k = 0; k < 4; k++)
-            store_words(
-                maxima + k * LANES,
-                short_blocks_maxima(from + k * block / 4 * step_bytes(source), source, block));
-        choose_step(scales, factors, maxima, quantizer, mx);
-        if (any_nan(load_parts((const uint8_t *)factors, AS_F32)))
-            break;
-
-        for (size_t at = 0; at < batch; at += STEP) {
+    bool planned =
+        count >= group && plan_group(&plans[0], scales, from, &encoder, &quantizer, source, block);
+    for (size_t turn = 0; planned; turn ^= 1) {
+        done += group;
+        scales += LANES;
+        planned = count - done >= group && plan_group(&plans[turn ^ 1], scales, from + group_bytes,
+                                                      &encoder, &quantizer, source, block);
+#pragma GCC unroll 2
+        for (size_t at = 0; at < group; at += STEP) {
             if (RARELY(streaming))
-                prefetch(from, source, batch + FAR_AHEAD, false);
-            prefetch(from, source, batch, true);
+                prefetch(from, source, FAR_AHEAD, false);
+            prefetch(from, source, 2 * group, true);
             prefetch(to, target, NEAR_AHEAD, true);
-            const quad values = scale(load_parts(from, source), &scaling, at);
-            store_narrow(to, encode_quickly(values, &encoder, true), target, false);
+            const quad values = load_parts(from, source);
+            store_narrow(to, encode_by_plan(values, &plans[turn], at / block, &encoder, block),
+                         target, false);
             from += step_bytes(source);
             to += step_bytes(target);
         }

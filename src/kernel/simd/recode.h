@@ -14,6 +14,7 @@ typedef struct task {
     const nfp_recoding *how;
     storage source, target;
     bool streams_out;
+    bool fetches_target;
 } task;
 
 /* ---- The quick loop ---- */
@@ -74,6 +75,7 @@ NFP_INLINE size_t quick_loop(const task *job, size_t at, size_t end, storage sou
     const bool checks = kind != PICKED && (scales || !holds_narrow_floats(source));
     const bool streaming = job->how->streaming;
     const bool streams_out = job->streams_out;
+    const bool fetches_target = job->fetches_target;
     const quick_decoder decoder = quick_decoder_for(job->how->from, source);
     const quick_encoder encoder = holds_narrow_floats(target)
                                       ? quick_encoder_for(job->how->to)
@@ -86,7 +88,7 @@ NFP_INLINE size_t quick_loop(const task *job, size_t at, size_t end, storage sou
     for (; at < end; at += STEP, from += step_bytes(source), to += step_bytes(target)) {
         if (RARELY(streaming))
             prefetch(from, source, FAR_AHEAD, false);
-        if (!RARELY(streams_out))
+        if (fetches_target)
             prefetch(to, target, NEAR_AHEAD, true);
         if (RARELY(!decodes_quickly(from, &decoder, source)))
             break;
@@ -235,13 +237,16 @@ static bool recode_fully(const task *job, size_t at, size_t end)
 static bool recode(uint8_t *to, const uint8_t *from, size_t count, uint64_t index,
                    const nfp_recoding *how)
 {
+    const bool streams_out = how->bypasses_cache && (uintptr_t)to % 16 == 0;
     const task job = {.to = to,
                       .from = from,
                       .index = index,
                       .how = how,
                       .source = storage_of(how->from, how->from_bits, true),
                       .target = storage_of(how->to->format, how->to_bits, false),
-                      .streams_out = how->bypasses_cache && (uintptr_t)to % 16 == 0};
+                      .streams_out = streams_out,
+                      .fetches_target =
+                          !streams_out && (how->streaming || !nfp_cpu_fetches_for_stores())};
     quick_function *quick = quick_loop_for(&job);
     bool met_nan = false;
     /* Where special values are frequent, changing loops would cost more than it saves. */

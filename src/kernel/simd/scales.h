@@ -27,20 +27,34 @@ NFP_INLINE words largest_by_lane(const uint8_t *from, size_t first, size_t count
  * fold for each block, where folding each alone would take log2(LANES). */
 NFP_INLINE words fold_blocks(words blocks[LANES])
 {
-    UNROLLED_FOR (size_t left = LANES / 2; left > 0; left /= 2) {
-        UNROLLED_FOR (size_t k = 0; k < left; k++)
-            blocks[k] = fold_neighbours(blocks[2 * k], blocks[2 * k + 1]);
+    UNROLLED_FOR (int level = 0; LANES >> level > 1; level++) {
+        UNROLLED_FOR (size_t k = 0; k < (size_t)LANES / 2 >> level; k++)
+            blocks[k] = fold_pair(blocks[2 * k], blocks[2 * k + 1], level);
     }
     return blocks[0];
+}
+
+/* As largest_by_lane without widening, for an even count; the low 16 bits mean nothing. */
+NFP_INLINE words largest_bf16_by_lane(const uint8_t *from, size_t first, size_t count)
+{
+    words largest;
+    UNROLLED_FOR (size_t i = 0; i < count / 2; i++) {
+        const words pairs = load_words(from + (first / 2 + i) * sizeof(words)) & 0x7FFF7FFF;
+        largest = larger(i ? larger(largest, pairs) : pairs, pairs << 16);
+    }
+    return largest;
 }
 
 /* The maxima of LANES blocks of 16 or 32. */
 NFP_INLINE words short_blocks_maxima(const uint8_t *from, storage source, size_t block)
 {
+    const size_t count = block / LANES;
+    const bool in_pairs = source == AS_BF16 && count > 1;
     words blocks[LANES];
     UNROLLED_FOR (size_t k = 0; k < LANES; k++)
-        blocks[k] = largest_by_lane(from, k * block / LANES, block / LANES, source, NFP_COUNT_ALL);
-    return fold_blocks(blocks);
+        blocks[k] = in_pairs ? largest_bf16_by_lane(from, k * count, count)
+                             : largest_by_lane(from, k * count, count, source, NFP_COUNT_ALL);
+    return fold_blocks(blocks) & (in_pairs ? 0xFFFF0000 : UINT32_MAX);
 }
 
 NFP_INLINE void raise_to(uint32_t *maxima, words found)
@@ -118,7 +132,8 @@ NFP_INLINE scale_vector nvfp4_scales(words largest, const nfp_quantizer *quantiz
     const words wanted = (words)((floats)largest / (6 * global));
     const words clamped =
         choose(above(wanted, all(0)), larger(wanted, power_of_two(-9)), power_of_two(0));
-    const words code = (round_by_adding(clamped, &encoder) - encoder.first_field[0]) & 0x7F;
+    const words sum = round_by_adding(clamp_magnitude(clamped, encoder.limit), encoder.grid);
+    const words code = (sum + (sum >> (F32_FRACTION_BITS - encoder.fraction_bits))) & 0x7F;
     return (scale_vector){code, (words)((floats)decode_any_code(code, e4m3.layout) * global)};
 }
 

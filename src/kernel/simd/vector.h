@@ -60,6 +60,7 @@ NFP_INLINE words choose(lane_mask condition, words if_true, words if_false);
 NFP_INLINE words add_one_if(lane_mask condition, words a);
 NFP_INLINE words smaller(words a, words b);
 NFP_INLINE words larger(words a, words b);
+NFP_INLINE bytes smaller_bytes(bytes a, bytes b); /* Unsigned. */
 
 /* A count outside 0 to 31 gives 0. */
 NFP_INLINE words shift_left(words a, words count);
@@ -71,13 +72,18 @@ NFP_INLINE words multiply_add(words a, words b, words c);
 
 /* ---- Across lanes ---- */
 
+NFP_INLINE bool any(lane_mask condition);
 NFP_INLINE bool any_nan(quad values);
 NFP_INLINE bool any_byte_above(bytes a, bytes b);
 
-/* The larger of each two neighbours: first those of `a`, then those of `b`. */
-NFP_INLINE words fold_neighbours(words a, words b);
+/* Halves the partial maxima of each of two vectors, and gives first those of `a`, then those of
+ * `b`. Levels 0 and 1 do so within each four lanes; later ones move whole fours. */
+NFP_INLINE words fold_pair(words a, words b, int level);
 
 /* ---- Widening ---- */
+
+/* One word in every lane. `all` would take it through a general register. */
+NFP_INLINE words load_repeated(const void *from);
 
 NFP_INLINE words load_widened_i8(const uint8_t *from);
 NFP_INLINE words load_bf16(const uint8_t *from);
@@ -112,6 +118,9 @@ NFP_INLINE words pack_f16(words a, words b);
 NFP_INLINE bytes low_bytes(quad codes);
 NFP_INLINE bytes sign_bytes(quad values);
 NFP_INLINE bytes in_order(bytes mixed);
+
+/* As low_bytes of sum + (sum >> (23 - fraction_bits)), for sums whose bits 15 to 22 are clear. */
+NFP_INLINE bytes add_exponent_fields(quad sums, int fraction_bits);
 
 NFP_INLINE void store_4_bit_codes(uint8_t *to, bytes codes);
 NFP_INLINE void store_6_bit_codes(uint8_t *to, bytes codes);
