@@ -167,9 +167,37 @@ class OpenOptions(Structure):
 
 
 class Entry(Structure):
-    """The first members of an nfp_entry, which the library owns."""
+    _fields_ = (
+        ("name", c_char_p),
+        ("tensor", Tensor),
+        ("type", c_char_p),
+        ("convention", c_char_p),
+        ("fault", c_char_p),
+        ("path", c_char_p),
+        ("stored_bytes", c_uint64),
+    )
 
-    _fields_ = (("name", c_char_p), ("tensor", Tensor))
+
+class EntryPair(Structure):
+    _fields_ = (("actual", POINTER(Entry)), ("expected", POINTER(Entry)))
+
+
+class Operand(Structure):
+    _fields_ = (("tensor", POINTER(Tensor)), ("read", c_void_p), ("context", c_void_p))
+
+
+class ConversionOptions(Structure):
+    _fields_ = (
+        ("to", c_int),
+        ("scale_layout", c_int),
+        ("convention", c_char_p),
+        ("only", POINTER(c_char_p)),
+        ("skip", POINTER(c_char_p)),
+        ("options", POINTER(Options)),
+        ("progress", c_void_p),
+        ("context", c_void_p),
+        ("reserved", c_uint64 * 8),
+    )
 
 
 TextWriter = CFUNCTYPE(c_int, c_void_p, c_void_p, c_size_t, c_void_p)
@@ -181,6 +209,8 @@ Signatures = dict[str, tuple[Any, ...]]
 
 OPTIONS = POINTER(Options)
 TENSOR = POINTER(Tensor)
+OPERAND = POINTER(Operand)
+HANDLE = POINTER(c_void_p)
 CORE: Signatures = {
     "version": (c_char_p,),
     "instruction_set": (c_char_p,),
@@ -203,15 +233,25 @@ CORE: Signatures = {
     "matmul_bound": (Status, TENSOR, TENSOR, TENSOR, c_int, c_int, POINTER(MatmulOptions)),
     "print_through": (Status, TextWriter, ElementReader, c_void_p, TENSOR, POINTER(PrintOptions)),
     "tensor_free": (None, TENSOR),
-    "compare": (Status, POINTER(c_void_p), TENSOR, TENSOR, POINTER(CompareOptions)),
-    "comparison_report": (Status, POINTER(c_void_p), c_void_p, c_int),
+    "compare": (Status, HANDLE, TENSOR, TENSOR, POINTER(CompareOptions)),
+    "compare_operands": (Status, HANDLE, OPERAND, OPERAND, OPERAND, POINTER(CompareOptions)),
+    "comparison_report": (Status, HANDLE, c_void_p, c_int),
     "comparison_free": (None, c_void_p),
 }
 FILES: Signatures = {
-    "file_open": (Status, POINTER(c_void_p), c_char_p, POINTER(OpenOptions)),
+    "file_open": (Status, HANDLE, c_char_p, POINTER(OpenOptions)),
     "file_close": (None, c_void_p),
     "file_count": (c_size_t, c_void_p),
     "file_entry": (POINTER(Entry), c_void_p, c_size_t),
+    "file_find": (POINTER(Entry), c_void_p, c_char_p),
+    "pair_entries": (Status, POINTER(POINTER(EntryPair)), POINTER(c_size_t), c_void_p, c_void_p),
+    "entry_operand": (Status, OPERAND, POINTER(Entry)),
+    "conversion_plan": (Status, HANDLE, c_char_p, c_void_p, POINTER(ConversionOptions)),
+    "conversion_note": (c_char_p, c_void_p, c_size_t),
+    "conversion_parts": (c_size_t, c_void_p),
+    "conversion_write": (Status, c_void_p, c_size_t),
+    "conversion_finish": (Status, c_void_p),
+    "conversion_close": (None, c_void_p),
     "entry_read": (Status, TENSOR, POINTER(Entry)),
     "save": (Status, c_char_p, POINTER(c_char_p), TENSOR, c_size_t),
 }

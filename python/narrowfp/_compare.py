@@ -61,13 +61,18 @@ class Comparison:
         return self.report
 
 
-def read_comparison(result: ctypes.c_void_p) -> Comparison:
+def take_comparison(result: ctypes.c_void_p) -> Comparison:
+    """Copy an nfp_comparison, and free it."""
+
     def report(style: _capi.Report) -> str:
         text = ctypes.c_void_p()
         core.comparison_report(text, result, style)
         return take_string(text)
 
-    details = json.loads(report(_capi.Report.JSON))
+    try:
+        details, text = json.loads(report(_capi.Report.JSON)), report(_capi.Report.TEXT)
+    finally:
+        core.comparison_free(result)
     causes = [Cause(c["id"], c["finding"], c["remedy"], c["share"]) for c in details["causes"]]
     figures: dict[str, Any] = {
         key: float(details[key]) for key in ("largest_error", "bias", "sqnr")
@@ -77,7 +82,7 @@ def read_comparison(result: ctypes.c_void_p) -> Comparison:
         **figures,
         causes=tuple(causes),
         details=details,
-        report=report(_capi.Report.TEXT).rstrip("\n"),
+        report=text.rstrip("\n"),
     )
 
 
@@ -120,7 +125,4 @@ def compare(
         options.bound = ctypes.pointer(c_tensor(bound))
     result = ctypes.c_void_p()
     core.compare(result, _operand(actual, format), _operand(expected, format), options)
-    try:
-        return read_comparison(result)
-    finally:
-        core.comparison_free(result)
+    return take_comparison(result)

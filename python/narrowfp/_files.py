@@ -27,10 +27,8 @@ def opened(path: PathLike, options: _capi.OpenOptions | None = None) -> Iterator
         files().file_close(file)
 
 
-def entries_of(file: ctypes.c_void_p) -> dict[str, _capi.Entry]:
-    """Return a file's entries by name. They are good until it is closed."""
-    entries = (files().file_entry(file, i).contents for i in range(files().file_count(file)))
-    return {os.fsdecode(entry.name): entry for entry in entries}
+def globs(patterns: str | Sequence[str]) -> list[str]:
+    return [patterns] if isinstance(patterns, str) else list(patterns)
 
 
 def c_open_options(
@@ -70,7 +68,8 @@ def load(
     what a file does not say about itself, as with raw bytes.
     """
     with opened(path, c_open_options(format, shape, scale_layout)) as file:
-        return {name: _read(entry) for name, entry in entries_of(file).items()}
+        entries = (files().file_entry(file, i).contents for i in range(files().file_count(file)))
+        return {os.fsdecode(entry.name): _read(entry) for entry in entries}
 
 
 def save(path: PathLike, tensors: Mapping[str, Array | Tensor] | Array | Tensor) -> None:

@@ -3,12 +3,21 @@
 import ctypes
 import functools
 import os
+import sys
 from pathlib import Path
 
 from . import _capi
 
-# In a build folder this file is a link, which must not be followed.
-PREFIX = Path(__file__).absolute().parent
+
+def _find_libraries() -> Path:
+    # After `pip install --editable`, the package has two folders.
+    for folder in sys.modules[__package__].__path__:
+        if (libraries := Path(folder, "lib").absolute()).is_dir():
+            return libraries
+    raise ImportError("narrowfp is not built here; pip install it, or import it from build/python")
+
+
+LIBRARIES = _find_libraries()
 
 
 class Error(Exception):
@@ -43,7 +52,7 @@ def _exception(error: _capi.Error) -> Error:
 
 
 def open_library(name: str, signatures: _capi.Signatures) -> _capi.Library:
-    return _capi.Library(PREFIX / f"lib/lib{name}.so.0", signatures, _exception)
+    return _capi.Library(LIBRARIES / f"lib{name}.so.0", signatures, _exception)
 
 
 core = open_library("narrowfp", _capi.CORE)
@@ -55,7 +64,7 @@ def files() -> _capi.Library:
         return open_library("narrowfp-io", _capi.FILES)
     except OSError as error:
         raise UnsupportedError(
-            f"this narrowfp cannot use files; install it again with libjansson-dev: {error}"
+            f"this narrowfp was built without files; `pip install --verbose` says why: {error}"
         ) from None
 
 
@@ -66,7 +75,7 @@ def c_string(text: str | os.PathLike[str]) -> bytes:
     return encoded
 
 
-_free = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(("free", ctypes.CDLL(None)))
+free = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(("free", ctypes.CDLL(None)))
 
 
 def take_string(text: ctypes.c_void_p) -> str:
@@ -74,4 +83,4 @@ def take_string(text: ctypes.c_void_p) -> str:
     try:
         return ctypes.string_at(text).decode()
     finally:
-        _free(text)
+        free(text)

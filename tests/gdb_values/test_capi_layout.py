@@ -15,8 +15,12 @@ STRUCTS = {
     "PrintOptions": "nfp_print_options",
     "CompareOptions": "nfp_compare_options",
     "OpenOptions": "nfp_open_options",
+    "ConversionOptions": "nfp_conversion_options",
+    "Entry": "nfp_entry",
+    "EntryPair": "nfp_entry_pair",
+    "Operand": "nfp_operand",
 }
-HEADERS = ("compare", "io", "matmul", "print", "scalar")
+HEADERS = ("compare_files", "matmul", "print", "scalar")
 ENUM_PREFIXES = {
     "Report": "REPORT",
     "Status": "ERR",
@@ -34,7 +38,6 @@ def claims(capi):
             field = getattr(capi[name], member)
             yield f"offsetof({c_name}, {member}) == {field.offset}"
             yield f"sizeof((({c_name} *)0)->{member}) == {field.size}"
-    yield f"offsetof(nfp_entry, tensor) == {capi['Entry'].tensor.offset}"
     for name, prefix in ENUM_PREFIXES.items():
         for item in capi[name]:
             yield f"NFP_{prefix}_{item.name} == {item.value}".replace("ERR_OK", "OK")

@@ -70,3 +70,18 @@ def test_errors_are_pythons_with_the_librarys_message(tmp_path):
     with pytest.raises(ValueError, match="null character"):
         narrowfp.save(path, {"q\0r": VALUES})
     assert path.read_bytes() == b"\xff" * 16
+
+
+def test_numpys_own_files_and_raw_bytes(tmp_path):
+    narrowfp.save(tmp_path / "a.npy", VALUES)
+    np.testing.assert_array_equal(np.load(tmp_path / "a.npy"), VALUES, strict=True)
+    np.savez_compressed(tmp_path / "a.npz", w=VALUES.T)
+    np.testing.assert_array_equal(narrowfp.load(tmp_path / "a.npz")["w"], VALUES.T, strict=True)
+
+    fp8 = VALUES.astype(ml_dtypes.float8_e5m2)
+    fp8.tofile(tmp_path / "a.bin")
+    described = {"format": "e5m2", "shape": (4, 70)}
+    (loaded,) = narrowfp.load(tmp_path / "a.bin", **described).values()
+    np.testing.assert_array_equal(loaded.dequantize(), fp8.astype(np.float32), strict=True)
+    narrowfp.convert_checkpoint(tmp_path / "a.bin", tmp_path / "b.npy", "f32", **described)
+    np.testing.assert_array_equal(np.load(tmp_path / "b.npy"), fp8.astype(np.float32), strict=True)
