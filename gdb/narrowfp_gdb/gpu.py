@@ -11,7 +11,7 @@ cuda: Any = getattr(gdb, "cuda", None)
 
 ADDRESS_SPACE = re.compile(r"@(\w+)")
 WINDOW_BYTES = 1 << 24  # Local and shared memory each have this many of a lane's addresses.
-CHUNK_BYTES = 1 << 16  # GDB's usual max-value-size.
+CHUNK_BYTES = 1 << 16  # GDB's usual max-value-size, and no more than a page of the GPU's.
 RESERVED_RANGE = re.compile(r"^\s*(0x\w+)\s+(0x\w+)\s.*\s---p", re.MULTILINE)
 
 
@@ -40,12 +40,19 @@ def reaches(reader: Callable[[int, int], bytes], address: int) -> bool:
 
 
 def holds(space: str, start: int, size: int) -> bool:
-    """Ask first, since cuda-gdb makes up zeros or worse for a read that runs past the end."""
+    """Return whether the GPU has `start`, and raise if it lacks some of what follows.
+
+    Left to itself, cuda-gdb makes up zeros or worse for a read that runs past the end.
+    """
     if space in ("constant", "parameter"):
         return True
     if space not in ("local", "shared"):
         if reaches(cuda.read_global_memory, start):
-            return reaches(cuda.read_global_memory, start + size - 1)
+            last = start + size - 1
+            for address in (*range(start, last, CHUNK_BYTES), last):
+                if not reaches(cuda.read_global_memory, address):
+                    raise gdb.MemoryError(f"the GPU has nothing at {address:#x}")
+            return True
         if space != "generic":
             return False
         if not reaches(focused_warp().lanes()[focus().lane_id].read_generic_memory, start):

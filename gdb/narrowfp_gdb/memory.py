@@ -50,11 +50,10 @@ def bytes_at(pointer: gdb.Value, size: int) -> bytes:
 
 
 def host_bytes_at(address: int, size: int) -> bytes:
-    found = bytes(gdb.selected_inferior().read_memory(address, size))
-    if not found.strip(b"\0") and gpu.is_hidden_from_host(address):
-        remedy = "they are not all allocated" if gpu.cuda else "use --debugger cuda-gdb"
+    if gpu.is_hidden_from_host(address):
+        remedy = "nothing is allocated there" if gpu.cuda else "use --debugger cuda-gdb"
         raise gdb.MemoryError(f"that is a GPU's address; {remedy}")
-    return found
+    return bytes(gdb.selected_inferior().read_memory(address, size))
 
 
 def bytes_of(value: gdb.Value) -> bytes:

@@ -81,7 +81,8 @@ def test_explain_and_unreadable_memory(cuda_gdb, line):
     _, _, explained, *unreadable = cuda_gdb("values.cu", commands)
     assert "0x27  e2m3, subnormal" in explained
     assert explained.endswith("-0.875")
-    assert [output[:12] for output in unreadable] == ["cannot read "] * 7, unreadable
+    for command, output in zip(commands[3:], unreadable, strict=True):
+        assert output.startswith("cannot read "), command
 
 
 def test_dump(build, cuda_gdb, line, tmp_path):

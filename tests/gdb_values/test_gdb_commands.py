@@ -215,6 +215,18 @@ def test_a_dump_loads_elsewhere_and_compares(on_random_bytes, narrowfp_cli, tmp_
     narrowfp_cli("compare", "expected.safetensors", "my w.safetensors", cwd=tmp_path, status=1)
 
 
+def test_a_dumps_name_chooses_its_kind_of_file(debug, tmp_path):
+    names = ("f.npy", "f.npz", "f.bin", "f.csv")
+    debug([f"narrowfp dump {name} floats" for name in names], cwd=tmp_path)
+    for stored in (
+        np.load(tmp_path / "f.npy"),
+        np.load(tmp_path / "f.npz")["tensor"],
+        np.fromfile(tmp_path / "f.bin", np.float32).reshape(2, 2),
+        np.loadtxt(tmp_path / "f.csv", np.float32, delimiter=","),
+    ):
+        assert_same(stored, np.float32([[1, 2], [3, 0.1]]))
+
+
 def test_bad_requests_name_the_cause(debug, tmp_path):
     reasons = {
         "view": "expected an expression",
