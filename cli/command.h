@@ -32,6 +32,7 @@ typedef struct cli_command {
     X(show)             \
     X(convert)          \
     X(compare)          \
+    X(identify)         \
     X(matmul)           \
     X(units)
 /* clang-format on */

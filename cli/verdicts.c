@@ -67,6 +67,7 @@ void cli_verdicts_add(cli_verdicts *list, const nfp_entry_pair *pair, nfp_compar
     if (!list->worst || worst_first(&item, &list->items[list->worst_item]) < 0) {
         nfp_comparison_free(list->worst);
         list->worst = comparison;
+        list->worst_name = pair->actual->name;
         list->worst_item = list->count;
     } else {
         nfp_comparison_free(comparison);
@@ -158,7 +159,6 @@ static void print_table(const cli_verdicts *list)
 void cli_verdicts_finish(cli_verdicts *list)
 {
     cli_progress_end();
-    const char *worst_name = list->worst ? list->items[list->worst_item].pair.actual->name : NULL;
     qsort(list->items, list->count, sizeof *list->items, worst_first);
     if (list->as_json) {
         print_json(list);
@@ -168,7 +168,7 @@ void cli_verdicts_finish(cli_verdicts *list)
         print_table(list);
         if (list->worst && !list->worst->match) {
             putchar('\n');
-            cli_print_line("The worst is %s:", worst_name);
+            cli_print_line("The worst is %s:", list->worst_name);
             nfp_comparison_print(stdout, list->worst);
         }
     }

@@ -12,6 +12,7 @@ typedef struct cli_verdicts {
     struct cli_verdict *items;
     size_t count, failures;
     nfp_comparison *worst;
+    const char *worst_name;
     size_t worst_item;
 } cli_verdicts;
 

@@ -14,9 +14,40 @@
 #ifndef NARROWFP_COMPARE_H
 #define NARROWFP_COMPARE_H
 
-#include <narrowfp/tensor.h>
+#include <narrowfp/matmul.h>
 
 #include <stdio.h>
+
+/** A rectangle of a tensor. Rows are counted through all its matrices. */
+typedef struct nfp_window {
+    uint64_t row;
+    uint64_t rows;
+    uint64_t column;
+    uint64_t columns;
+} nfp_window;
+
+/** Fills the codes and row-major scales of `piece`, a matrix of the window's size that is otherwise
+ * described like the tensor. It may be called from several threads at once.
+ *
+ * A window starts on a byte and on a block, though it may cut a block that is a whole row. If
+ * blocks have several rows, it lies within one matrix. */
+typedef nfp_status nfp_window_reader(void *context, const nfp_tensor *piece,
+                                     const nfp_window *window, nfp_error *error);
+
+/** A tensor that need not be in memory. If `read` is set, the tensor's pointers are unused. */
+typedef struct nfp_operand {
+    const nfp_tensor *tensor;
+    nfp_window_reader *read;
+    void *context;
+} nfp_operand;
+
+/** The inputs of the product A * B^T + C that ACTUAL is meant to be. With them, a comparison also
+ * looks for the matrix unit and order of summation that give its bits. */
+typedef struct nfp_factors {
+    nfp_operand a;
+    nfp_operand b;
+    nfp_matmul_options options; /**< C and any scales. Its unit and order are tried first. */
+} nfp_factors;
 
 /** Zero is the default for every member, and a NULL pointer stands for all the defaults.
  *
@@ -35,7 +66,9 @@ typedef struct nfp_compare_options {
     bool bits;     /**< Codes and scales must be the same: zeros' signs and NaNs' payloads count. */
     bool thorough; /**< Fill in `details` even if the tensors match, which is slower. */
 
-    uint64_t reserved[16];
+    const nfp_factors *factors;
+
+    uint64_t reserved[15];
 } nfp_compare_options;
 
 /** One element of both tensors. */
@@ -69,6 +102,7 @@ typedef struct nfp_error_map {
     uint64_t rows;
     uint64_t columns;
     const uint64_t *mismatches; /**< For each cell, row by row. */
+    const uint64_t *elements;   /**< Likewise; 0 past the end of a folded vector. */
 } nfp_error_map;
 
 /** What a closer look finds. Later versions may add members at its end. */
@@ -121,34 +155,19 @@ NFP_API nfp_status nfp_compare(nfp_comparison **result, const nfp_tensor *actual
                                const nfp_tensor *expected, const nfp_compare_options *options,
                                nfp_error *error);
 
-/** A rectangle of a tensor. Rows are counted through all its matrices. */
-typedef struct nfp_window {
-    uint64_t row;
-    uint64_t rows;
-    uint64_t column;
-    uint64_t columns;
-} nfp_window;
-
-/** Fills the codes and row-major scales of `piece`, a matrix of the window's size that is otherwise
- * described like the tensor. It may be called from several threads at once.
- *
- * A window starts on a byte and on a block, though it may cut a block that is a whole row. If
- * blocks have several rows, it lies within one matrix. */
-typedef nfp_status nfp_window_reader(void *context, const nfp_tensor *piece,
-                                     const nfp_window *window, nfp_error *error);
-
-/** A tensor that need not be in memory. If `read` is set, the tensor's pointers are unused. */
-typedef struct nfp_operand {
-    const nfp_tensor *tensor;
-    nfp_window_reader *read;
-    void *context;
-} nfp_operand;
-
 /** nfp_compare in pieces, for tensors of any size. `bound` may be NULL; if not, it stands for
  * `options->bound`. A piece may be read more than once. */
 NFP_API nfp_status nfp_compare_operands(nfp_comparison **result, const nfp_operand *actual,
                                         const nfp_operand *expected, const nfp_operand *bound,
                                         const nfp_compare_options *options, nfp_error *error);
+
+/** Counts the bytes of `quantized`, codes and scales, that differ from those of `source` converted
+ * under `options`. With `options->like`, 0 says that the tensor may be that producer's work.
+ *
+ * Returns NFP_ERR_ARGUMENT if the producer has no such format. */
+NFP_API nfp_status nfp_compare_bytes(uint64_t *differing, const nfp_operand *quantized,
+                                     const nfp_operand *source, const nfp_options *options,
+                                     nfp_error *error);
 
 /** Accepts NULL. */
 NFP_API void nfp_comparison_free(nfp_comparison *comparison);

@@ -20,7 +20,7 @@ typedef struct nfp_entry_pair {
 NFP_API nfp_status nfp_pair_entries(nfp_entry_pair **pairs, size_t *count, const nfp_file *actual,
                                     const nfp_file *expected, nfp_error *error);
 
-/** Makes an operand that reads `entry`, for nfp_compare_operands, nfp_summarize or nfp_identify.
+/** Makes an operand that reads `entry`, for nfp_compare_operands and its kin.
  *
  * An entry with a fault is NFP_ERR_CORRUPT, and one without a format NFP_ERR_UNSUPPORTED. */
 NFP_API nfp_status nfp_entry_operand(nfp_operand *operand, const nfp_entry *entry,

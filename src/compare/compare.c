@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "base/sizes.h"
 #include "block/quantizer.h"
+#include "compare/accumulation.h"
 #include "compare/conversions.h"
 #include "compare/diagnose.h"
 #include "compare/judge.h"
@@ -145,6 +146,8 @@ static nfp_status explain_shapes(nfp_comparison *result, nfp_pair *pair, nfp_err
 
 static nfp_status compare(nfp_comparison *result, nfp_pair *pair, nfp_error *error)
 {
+    if (pair->options.factors)
+        NFP_TRY(nfp_factors_check(pair->options.factors, pair->expected.operand.tensor, error));
     result->actual = *pair->actual.operand.tensor;
     result->expected = *pair->expected.operand.tensor;
     result->actual.data = result->actual.scales = NULL;

@@ -4,6 +4,7 @@
 #include "compare/diagnose.h"
 
 #include "base/error.h"
+#include "compare/accumulation.h"
 #include "compare/conversions.h"
 #include "compare/inquiry.h"
 #include "compare/trial.h"
@@ -228,23 +229,48 @@ static finding search(nfp_inquiry *inquiry)
     return best;
 }
 
-nfp_status nfp_diagnose(nfp_compare_details *details, nfp_scale_rule *rule, const nfp_pair *pair,
-                        const nfp_picks *sample, nfp_error *error)
+/* Names what `found` holds. What a layout fault leaves may be due to accumulation instead. */
+static nfp_status name_causes(nfp_compare_details *details, nfp_inquiry *inquiry, finding found,
+                              const nfp_picks *sample, nfp_error *error)
 {
-    nfp_inquiry *inquiry = calloc(1, sizeof *inquiry);
-    if (!inquiry)
-        return nfp_fail_memory(error);
-    const nfp_status status = nfp_inquiry_open(inquiry, pair, sample, error);
-    const finding found = status == NFP_OK ? search(inquiry) : (finding){0};
-    if (has_fault(&found.theory))
-        count_explained(details, inquiry, &found);
+    nfp_compare_details product = {0};
+    if (found.theory.layout.fault && found.left > 0)
+        NFP_TRY(
+            nfp_diagnose_accumulation(&product, inquiry->pair, sample, found.theory.layout, error));
+    if (product.cause_count > 0) {
+        found.approximate = false;
+        name_cause(details, inquiry, &found, found.theory.layout);
+        details->causes[details->cause_count++] = product.causes[0];
+        details->examined = product.examined;
+        details->explained = product.explained;
+        return NFP_OK;
+    }
+    count_explained(details, inquiry, &found);
     if (details->explained > 0) {
         name_cause(details, inquiry, &found, found.theory.layout);
         name_cause(details, inquiry, &found, found.theory.arithmetic);
-        if (found.theory.codes.format == pair->actual.view.format->format &&
-            found.theory.arithmetic.fault != &nfp_scale_rule_fault)
-            *rule = found.theory.options.scale_rule;
     }
+    return NFP_OK;
+}
+
+nfp_status nfp_diagnose(nfp_compare_details *details, nfp_scale_rule *rule, const nfp_pair *pair,
+                        const nfp_picks *sample, nfp_error *error)
+{
+    if (pair->actual.view.columns == pair->expected.view.columns)
+        NFP_TRY(nfp_diagnose_accumulation(details, pair, sample, (nfp_suspect){0}, error));
+    if (details->cause_count > 0)
+        return NFP_OK;
+
+    nfp_inquiry *inquiry = calloc(1, sizeof *inquiry);
+    if (!inquiry)
+        return nfp_fail_memory(error);
+    nfp_status status = nfp_inquiry_open(inquiry, pair, sample, error);
+    const finding found = status == NFP_OK ? search(inquiry) : (finding){0};
+    if (has_fault(&found.theory))
+        status = name_causes(details, inquiry, found, sample, error);
+    if (details->cause_count > 0 && found.theory.codes.format == pair->actual.view.format->format &&
+        found.theory.arithmetic.fault != &nfp_scale_rule_fault)
+        *rule = found.theory.options.scale_rule;
     const nfp_status closed = nfp_inquiry_close(inquiry, status == NFP_OK ? error : NULL);
     free(inquiry);
     return status != NFP_OK ? status : closed;

@@ -24,12 +24,23 @@ static void shuffle_rows(nfp_model *model, nfp_tensor *piece, shuffle *origin, i
     }
 }
 
+static uint64_t shuffled_index(const nfp_pair *pair, uint64_t index, shuffle *origin, int variant)
+{
+    const uint64_t column = index % pair->actual.view.columns, other = origin(column, variant);
+    return other < pair->actual.view.columns ? index - column + other : index;
+}
+
 /* ---- nibble-order ---- */
 
 static uint64_t neighbour(uint64_t column, int variant)
 {
     (void)variant;
     return column ^ 1;
+}
+
+static uint64_t neighbour_index(const nfp_pair *pair, uint64_t index, int variant)
+{
+    return shuffled_index(pair, index, neighbour, variant);
 }
 
 static void swap_neighbours(nfp_model *model, int variant)
@@ -54,6 +65,7 @@ const nfp_fault nfp_nibble_order = {
     .variants = 1,
     .is_gross = true,
     .on_codes = swap_neighbours,
+    .origin = neighbour_index,
     .describe = describe_nibble_order,
 };
 
@@ -75,6 +87,11 @@ static uint64_t other_half(uint64_t column, int variant)
     return column - at +
            (splits[variant].read_as_neighbours ? at / 2 + at % 2 * half
                                                : at % half * 2 + at / half);
+}
+
+static uint64_t other_half_index(const nfp_pair *pair, uint64_t index, int variant)
+{
+    return shuffled_index(pair, index, other_half, variant);
 }
 
 static bool prepare_split(nfp_theory *theory, nfp_inquiry *inquiry, int variant)
@@ -115,6 +132,7 @@ const nfp_fault nfp_split_halves = {
     .prepare = prepare_split,
     .on_source = split_source,
     .on_codes = split_codes,
+    .origin = other_half_index,
     .describe = describe_split,
 };
 
@@ -132,21 +150,25 @@ static bool prepare_transposed(nfp_theory *theory, nfp_inquiry *inquiry, int var
            (variant == READ_BY_COLUMNS || view->matrix_rows != view->columns);
 }
 
+static uint64_t transposed_index(const nfp_pair *pair, uint64_t index, int variant)
+{
+    const uint64_t rows = pair->actual.view.matrix_rows, columns = pair->actual.view.columns;
+    const uint64_t at = index % (rows * columns);
+    return index - at +
+           (variant == READ_BY_COLUMNS ? at % columns * rows + at / columns
+                                       : at % rows * columns + at / rows);
+}
+
 static void transpose(nfp_model *model, int variant)
 {
     nfp_probe *probe = model->probe;
     const nfp_pair *pair = model->inquiry->pair;
-    const uint64_t rows = pair->actual.view.matrix_rows;
-    const uint64_t columns = pair->actual.view.columns;
     double *values = probe->memo;
-    for (size_t i = nfp_probe_remembers(probe, model->theory) ? model->count : 0; i < model->count;
-         i++) {
-        const uint64_t index = nfp_window_index(pair, probe->pieces.window, i);
-        const uint64_t at = index % (rows * columns);
-        const uint64_t origin = variant == READ_BY_COLUMNS ? at % columns * rows + at / columns
-                                                           : at % rows * columns + at / rows;
-        values[i] =
-            nfp_input_element(model->scratch, &model->inquiry->expected, index - at + origin).value;
+    const bool remembers = nfp_probe_remembers(probe, model->theory);
+    for (size_t i = 0; i < model->count && !remembers; i++) {
+        const uint64_t origin =
+            transposed_index(pair, nfp_window_index(pair, probe->pieces.window, i), variant);
+        values[i] = nfp_input_element(model->scratch, &model->inquiry->expected, origin).value;
     }
     model->source = nfp_model_tensor(model, values);
     /* Back to the source's own format, in which some producers calculate. */
@@ -175,6 +197,7 @@ const nfp_fault nfp_transposed = {
     .is_gross = true,
     .prepare = prepare_transposed,
     .on_source = transpose,
+    .origin = transposed_index,
     .describe = describe_transposed,
 };
 

@@ -153,22 +153,20 @@ static void write_difference(FILE *file, const char *label, const nfp_comparison
 
 /* ---- The map ---- */
 
-/* The mark for the cells [top, top + height) by [left, left + width), of `elements` in all. */
-static char map_mark(const nfp_error_map *map, uint64_t elements, nfp_window cells)
+static char map_mark(const nfp_error_map *map, nfp_window cells)
 {
     const uint64_t bottom = nfp_min(cells.row + cells.rows, map->height);
     const uint64_t right = nfp_min(cells.column + cells.columns, map->width);
-    uint64_t mismatches = 0;
-    for (uint64_t row = cells.row; row < bottom; row++)
-        for (uint64_t column = cells.column; column < right; column++)
+    uint64_t mismatches = 0, elements = 0;
+    for (uint64_t row = cells.row; row < bottom; row++) {
+        for (uint64_t column = cells.column; column < right; column++) {
             mismatches += map->mismatches[row * map->width + column];
-
-    const uint64_t first_column = cells.column * map->cell_columns;
-    if (cells.row * map->cell_rows * map->columns + first_column >= elements)
-        return ' '; /* Past the end of a folded vector. */
-    const uint64_t rows = nfp_min(bottom * map->cell_rows, map->rows) - cells.row * map->cell_rows;
-    const uint64_t columns = nfp_min(right * map->cell_columns, map->columns) - first_column;
-    const double share = (double)mismatches / (double)(rows * columns);
+            elements += map->elements[row * map->width + column];
+        }
+    }
+    if (elements == 0)
+        return ' ';
+    const double share = (double)mismatches / (double)elements;
     return mismatches == 0 ? '.'
            : share < 0.02  ? ':'
            : share < 0.25  ? '+'
@@ -199,7 +197,7 @@ static void write_map(FILE *file, const nfp_comparison *comparison)
         fprintf(file, "%*" PRIu64 " ", INDENT - 1,
                 cells.row * map->cell_rows * (vector ? map->columns : 1));
         for (cells.column = 0; cells.column < map->width; cells.column += cells.columns) {
-            const char mark = map_mark(map, comparison->elements, cells);
+            const char mark = map_mark(map, cells);
             if (mark != ' ')
                 fputc(mark, file);
         }

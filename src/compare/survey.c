@@ -113,6 +113,19 @@ static nfp_error_map plan_map(const nfp_view *view)
     return map;
 }
 
+static void count_cell_elements(uint64_t *counts, const nfp_error_map *map, uint64_t elements)
+{
+    const uint64_t in_last_row = elements - (map->rows - 1) * map->columns;
+    for (uint64_t top = 0; top < map->rows; top += map->cell_rows) {
+        const uint64_t bottom = nfp_min(top + map->cell_rows, map->rows);
+        for (uint64_t left = 0; left < map->columns; left += map->cell_columns) {
+            const uint64_t right = nfp_min(left + map->cell_columns, map->columns);
+            const uint64_t absent = right - nfp_min(nfp_max(in_last_row, left), right);
+            *counts++ = (bottom - top) * (right - left) - (bottom == map->rows ? absent : 0);
+        }
+    }
+}
+
 static void mark_map(findings *found, uint64_t index, const uint8_t *misses, uint64_t count)
 {
     const nfp_error_map *map = &found->map;
@@ -217,13 +230,18 @@ static nfp_status survey_runs(findings *runs, const nfp_pair *pair, nfp_error *e
 {
     for (unsigned run = 0; run < nfp_pair_runs(pair); run++) {
         const nfp_error_map map = runs[run].map = plan_map(&pair->actual.view);
-        runs[run].cells = calloc((size_t)map.height * map.width, sizeof(uint64_t));
+        /* The first run's become the result, with the cells' sizes after them. */
+        runs[run].cells = calloc((size_t)map.height * map.width, (run ? 1 : 2) * sizeof(uint64_t));
         if (!runs[run].cells)
             return nfp_fail_memory(error);
     }
     NFP_TRY(nfp_pair_pass(NULL, pair, survey_tile, runs, sizeof *runs, error));
     for (unsigned run = 1; run < nfp_pair_runs(pair); run++)
         merge(&runs[0], &runs[run]);
+    nfp_error_map *map = &runs[0].map;
+    uint64_t *sizes = runs[0].cells + (size_t)map->height * map->width;
+    count_cell_elements(sizes, map, pair->actual.view.size.elements);
+    map->elements = sizes;
     return NFP_OK;
 }
 

@@ -94,6 +94,9 @@ struct nfp_fault {
     /* Whether a variant can apply to `theory`, which it may adjust. NULL if all always can. */
     bool (*prepare)(nfp_theory *theory, nfp_inquiry *inquiry, int variant);
     nfp_hook *on_source, *on_codes, *on_values;
+
+    /* Of a layout fault that moves elements: the index in EXPECTED of the one at `index`. */
+    uint64_t (*origin)(const nfp_pair *pair, uint64_t index, int variant);
     void (*describe)(nfp_cause *cause, const nfp_brief *evidence, int variant);
 };
 
