@@ -10,7 +10,8 @@ endif()
 narrowfp_core_sources(
     ${loops} piece.c pair.c judge.c pattern.c survey.c conversions.c
     theory.c faults_layout.c faults_rounding.c faults_scaling.c faults_unwritten.c
-    inquiry.c trial.c accumulation.c diagnose.c compare.c bytes.c summary.c
+    trial.c carriers.c inquiry.c
+    accumulation.c diagnose.c compare.c bytes.c summary.c
     report.c report_json.c report_text.c)
 # Plain loops here are written for the compiler to vectorise.
 target_compile_options(narrowfp_compare_objects PRIVATE $<$<CONFIG:Release>:-O3>)

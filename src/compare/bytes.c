@@ -55,7 +55,7 @@ static nfp_status count_bytes(uint64_t *differing, const nfp_operand *quantized,
     nfp_options *rounding = &pair.options.rounding;
     if (nfp_has_global_scale(format) && rounding->global_scale == 0) {
         double largest;
-        NFP_TRY(nfp_pair_largest(&largest, &pair, error));
+        NFP_TRY(nfp_largest_in(&largest, &pair.expected, pair.threads, error));
         NFP_TRY(nfp_global_scale(&rounding->global_scale, format->format, source->tensor->format,
                                  largest, rounding, error));
     }

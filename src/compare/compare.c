@@ -54,7 +54,7 @@ static nfp_status find_verdict(nfp_comparison *result, nfp_pair *pair, nfp_error
 
     double largest = 0;
     if (nfp_pair_converts(pair) && nfp_has_global_scale(pair->actual.view.format))
-        NFP_TRY(nfp_pair_largest(&largest, pair, error));
+        NFP_TRY(nfp_largest_in(&largest, &pair->expected, pair->threads, error));
     nfp_conversions list;
     NFP_TRY(nfp_conversions_list(&list, pair, &result->actual, largest, error));
 
@@ -87,7 +87,7 @@ static nfp_status check_tolerance(nfp_comparison *result, const nfp_pair *pair, 
     double largest = 0; /* If zeros are what is expected, they should pass. */
     NFP_TRY(nfp_pair_pass(&zeros_match, pair, nfp_tile_of_zeros_matches, NULL, 0, error));
     if (zeros_match)
-        NFP_TRY(nfp_pair_largest(&largest, pair, error));
+        NFP_TRY(nfp_largest_in(&largest, &pair->expected, pair->threads, error));
     result->zeros_would_pass = largest > 0;
     return NFP_OK;
 }

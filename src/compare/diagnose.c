@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "compare/accumulation.h"
+#include "compare/carriers.h"
 #include "compare/conversions.h"
 #include "compare/inquiry.h"
 #include "compare/trial.h"
@@ -129,6 +130,7 @@ static bool confirm_layout(finding *found, nfp_inquiry *inquiry)
     without.layout.fault = NULL;
     with.least_share = with.least_precision = 0;
     with.least_mended = 2;
+    with.least_places = 0;
     if (nfp_set_baseline(inquiry, &without) == UINT64_MAX)
         return false;
     const nfp_outcome outcome = nfp_try(inquiry, &with);
@@ -149,16 +151,27 @@ static finding search_carrier(nfp_inquiry *inquiry, nfp_theory plain)
     if (nfp_conversions_list(&list, inquiry->pair, &plain.codes, inquiry->largest, NULL) != NFP_OK)
         return best;
     const uint64_t resemblance = choose_conversion(&plain, &list, inquiry);
-    if (inquiry->pair->actual.view.columns == inquiry->expected.view.columns)
+    if (inquiry->pair->actual.view.columns == inquiry->expected.view.columns) {
         best = add_arithmetic(inquiry, &plain);
+        /* A fault can make the usual scale rule look like another. */
+        nfp_theory usual = plain;
+        usual.options = list.items[0];
+        if (best.left > 0 && usual.options.scale_rule != plain.options.scale_rule) {
+            const finding found = add_arithmetic(inquiry, &usual);
+            keep_better(&best, &found);
+        }
+    }
     if (best.left == 0 && !(best.theory.arithmetic.fault && best.theory.least_share > 0))
         return best;
 
     const nfp_theory moved = likeliest_layout(inquiry, &plain, &list, resemblance);
     if (moved.layout.fault) {
         finding found = add_arithmetic(inquiry, &moved);
-        if (confirm_layout(&found, inquiry))
-            keep_better(&best, &found);
+        if (!confirm_layout(&found, inquiry))
+            return best;
+        if (found.left == 0 && !found.theory.arithmetic.fault)
+            return found; /* It takes nothing from ACTUAL, so it wins a draw. */
+        keep_better(&best, &found);
     }
     return best;
 }

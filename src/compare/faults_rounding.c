@@ -54,15 +54,16 @@ static bool prepare_mode(nfp_theory *theory, nfp_inquiry *inquiry, int variant)
         return theory->has_source;
     }
     theory->least_share = 0.95;
-    theory->least_mended = 24;
+    theory->least_mended = theory->arithmetic.fault == &nfp_tie_rule ? 12 : 24;
     return !theory->has_source && has_float_elements(theory);
 }
 
 /* The code that `rounding` gives where nearest-even gave `code` and the two differ. */
 static uint64_t other_code(nfp_layout layout, uint64_t code, nfp_rounding rounding)
 {
-    const bool negative = code & nfp_layout_sign_bit(layout);
     const uint64_t magnitude = nfp_code_magnitude(layout, code);
+    const bool negative = (code & nfp_layout_sign_bit(layout)) ||
+                          (magnitude == 0 && rounding == NFP_ROUND_DOWN); /* FNUZ has no -0. */
     const bool tie = rounding == NFP_ROUND_NEAREST_AWAY || rounding == NFP_ROUND_NEAREST_ZERO;
     const bool away =
         rounding == NFP_ROUND_NEAREST_AWAY || (rounding == NFP_ROUND_DOWN && negative);
@@ -96,6 +97,8 @@ static void adopt_marked(nfp_model *model, int variant)
     for (size_t i = 0; i < model->count; i++) {
         if (!probe->baseline_misses[i])
             continue;
+        if (!isfinite(actual[i] + model->values[i])) /* That is overflow's mark. */
+            return;
         if (actual[i] != marked[i] && !(model->theory->slack > 0 && is_near(actual[i], marked[i])))
             return;
         telling |= model->values[i] != 0;
@@ -278,9 +281,15 @@ static void flush(nfp_model *model, int variant)
         model->scratch, variant == AFTER_ROUNDING ? &model->codes : &model->source);
     const double *scales = nfp_piece_scales(model->scratch, &model->codes);
     const nfp_view codes = nfp_model_own_codes(model);
-    for (size_t i = 0; i < model->count; i++)
-        if (fabs(values[i]) < least_normal * (variant == IN_THE_SOURCE ? 1 : scales[i]))
+    const double margin = variant == AFTER_ROUNDING ? 1 - NFP_F32_SLACK : 1; /* Decoding rounds. */
+    for (size_t i = 0; i < model->count; i++) {
+        const double limit = least_normal * (variant == IN_THE_SOURCE ? 1 : scales[i]);
+        /* Without the source, a least normal value may have been rounded up from a subnormal. */
+        const bool was_subnormal = !model->theory->has_source && is_near(fabs(values[i]), limit) &&
+                                   model->probe->docket.actual[i] == 0;
+        if (was_subnormal || fabs(values[i]) < limit * margin)
             nfp_store_code(codes.data, i, codes.bits, 0);
+    }
 }
 
 static void describe_flush(nfp_cause *cause, const nfp_brief *evidence, int variant)

@@ -95,23 +95,28 @@ static double typical_ratio(nfp_inquiry *inquiry)
     return count ? ratios[count / 2] : 0;
 }
 
-/* How many predictions in the first probes are too large, less those too small; and all that are
- * wrong. */
-static int64_t imbalance(uint64_t *wrong, nfp_inquiry *inquiry, const nfp_theory *theory)
+/* How a theory fares on the first probes. */
+typedef struct fit {
+    int64_t balance; /* The predictions that are too large, less those too small. */
+    uint64_t wrong;
+    double error; /* The sum of the wrong ones' finite errors. */
+} fit;
+
+static fit measure_fit(nfp_inquiry *inquiry, const nfp_theory *theory)
 {
-    int64_t balance = 0;
-    *wrong = 0;
+    fit sums = {0};
     for (nfp_probe *probe = inquiry->probes; probe < inquiry->probes + nfp_screen_count(inquiry);
          probe++) {
         const nfp_model model = nfp_predict(inquiry, probe, theory);
         const uint8_t *misses = nfp_model_misses(&model);
         for (size_t i = 0; i < model.count; i++) {
             const double excess = fabs(model.values[i]) - fabs(probe->docket.actual[i]);
-            balance += (excess > 0) - (excess < 0);
-            *wrong += misses[i];
+            sums.balance += (excess > 0) - (excess < 0);
+            sums.wrong += misses[i];
+            sums.error += misses[i] && isfinite(excess) ? fabs(excess) : 0;
         }
     }
-    return balance;
+    return sums;
 }
 
 /* Rounding blurs the ratios, but each prediction grows with the factor, so it can be bisected. */
@@ -120,11 +125,10 @@ static double balanced_factor(nfp_inquiry *inquiry, nfp_theory theory, double gu
     double low = guess / 1.5, high = guess * 1.5;
     theory.factor = guess;
     for (int step = 0; step < 16; step++) {
-        uint64_t wrong;
-        const int64_t balance = imbalance(&wrong, inquiry, &theory);
-        if (balance == 0 || wrong == 0)
+        const fit tried = measure_fit(inquiry, &theory);
+        if (tried.balance == 0 || tried.wrong == 0)
             break;
-        *(balance > 0 ? &high : &low) = theory.factor;
+        *(tried.balance > 0 ? &high : &low) = theory.factor;
         theory.factor = (low + high) / 2;
     }
     return theory.factor;
@@ -133,15 +137,14 @@ static double balanced_factor(nfp_inquiry *inquiry, nfp_theory theory, double gu
 /* Takes the simplest number near the estimate that does about as well. */
 static void settle_factor(nfp_theory *theory, nfp_inquiry *inquiry, double estimate)
 {
-    uint64_t fewest, wrong;
     theory->factor = estimate;
-    imbalance(&fewest, inquiry, theory);
+    const fit best = measure_fit(inquiry, theory);
     for (int digits = 0; digits <= 7; digits++) {
         const double unit = pow(10, digits - 1 - floor(log10(fabs(estimate))));
         theory->factor = digits ? round(estimate * unit) / unit
                                 : copysign(exp2(round(log2(fabs(estimate)))), estimate);
-        imbalance(&wrong, inquiry, theory);
-        if (wrong <= fewest + fewest / 16)
+        const fit tried = measure_fit(inquiry, theory);
+        if (tried.wrong <= best.wrong + best.wrong / 16 && tried.error <= 1.0625 * best.error)
             return;
     }
     theory->factor = estimate;
@@ -158,8 +161,8 @@ static bool prepare_factor(nfp_theory *theory, nfp_inquiry *inquiry, int variant
         return twin && (variant == WRITTEN_AS_TWIN || format != inquiry->pair->actual.view.format);
     }
     /* A float scale would take up the factor, and leave the codes as they were. */
-    if (variant == ON_THE_SOURCE &&
-        (!theory->has_source || format->scale == NFP_F32 || format->scale == NFP_E4M3))
+    if (variant == ON_THE_SOURCE && (format->scale == NFP_F32 || format->scale == NFP_E4M3 ||
+                                     (!theory->has_source && format->bits > 8)))
         return false;
     const double guess = typical_ratio(inquiry);
     if (guess == 0)
@@ -246,12 +249,16 @@ static bool prepare_rule(nfp_theory *theory, nfp_inquiry *inquiry, int variant)
     }
     /* These take something from ACTUAL itself, so they have to account for nearly all of it. */
     theory->least_share = 0.9;
-    theory->least_precision = 0.98;
-    if (format->kind != NFP_KIND_BLOCK || theory->layout.fault == &nfp_scale_layout_fault)
+    theory->least_precision = is_mx ? 0.98 : 1; /* Noise moves any finer scale. */
+    theory->least_places = 3; /* Noise can tip one block's largest value into the next binade. */
+    const nfp_fault *layout = theory->layout.fault; /* Some change the scales by themselves. */
+    if (format->kind != NFP_KIND_BLOCK || layout == &nfp_scale_layout_fault ||
+        (layout == &nfp_transposed && !theory->has_source))
         return false;
+    const bool has_scales = format == inquiry->pair->actual.view.format;
     if (variant == REGRIDDED)
-        return is_mx && !theory->has_source && !theory->codes.column_blocks;
-    return format == inquiry->pair->actual.view.format &&
+        return is_mx && !(theory->has_source && has_scales) && !theory->codes.column_blocks;
+    return has_scales &&
            (variant == STORED_A_STEP_OFF ? format->scale != NFP_F32 : theory->has_source);
 }
 

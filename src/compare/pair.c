@@ -116,8 +116,7 @@ nfp_tiling nfp_pair_tiling(const nfp_pair *pair, uint64_t elements, uint64_t wid
     grain_rows = nfp_min(grain_rows, tiles.sheet_rows);
 
     /* A row that shares one scale stays whole, or else is taken alone. */
-    const bool scaled_rows = view->matrix_slots != 0 && view->block_columns == NFP_WHOLE_AXIS;
-    if (scaled_rows)
+    if (view->matrix_slots != 0 && view->block_columns == NFP_WHOLE_AXIS)
         width = READ_TILE_ELEMENTS;
     else
         width = nfp_max(nfp_min(width, elements / grain_rows) / grain_columns, 1) * grain_columns;
@@ -220,10 +219,10 @@ static bool raise_largest(void *state, const nfp_pair *pair, nfp_scratch *scratc
     return true;
 }
 
-nfp_status nfp_pair_largest(double *largest, const nfp_pair *pair, nfp_error *error)
+nfp_status nfp_largest_in(double *largest, const nfp_input *input, unsigned threads,
+                          nfp_error *error)
 {
-    nfp_pair alone = {
-        .actual = pair->expected, .expected = pair->expected, .threads = pair->threads};
+    nfp_pair alone = {.actual = *input, .expected = *input, .threads = threads};
     alone.tiles = nfp_pair_tiling(&alone, READ_TILE_ELEMENTS, READ_TILE_ELEMENTS);
     double runs[NFP_MAX_RUNS] = {0};
     NFP_TRY(nfp_pair_pass(NULL, &alone, raise_largest, runs, sizeof *runs, error));

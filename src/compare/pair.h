@@ -80,7 +80,8 @@ typedef bool nfp_tile_task(void *state, const nfp_pair *pair, nfp_scratch *scrat
 nfp_status nfp_pair_pass(bool *finished, const nfp_pair *pair, nfp_tile_task *task, void *states,
                          size_t state_size, nfp_error *error);
 
-/* The largest finite magnitude in EXPECTED. */
-nfp_status nfp_pair_largest(double *largest, const nfp_pair *pair, nfp_error *error);
+/* The largest finite magnitude. */
+nfp_status nfp_largest_in(double *largest, const nfp_input *input, unsigned threads,
+                          nfp_error *error);
 
 #endif

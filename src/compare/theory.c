@@ -1,7 +1,10 @@
 #include "compare/theory.h"
 
 #include "base/random.h"
+#include "base/sizes.h"
 #include "block/quantizer.h"
+
+#include <math.h>
 
 const nfp_fault *const nfp_layout_faults[] = {
     &nfp_nibble_order, &nfp_split_halves, &nfp_transposed, &nfp_scale_layout_fault, NULL,
@@ -15,6 +18,19 @@ const nfp_fault *const nfp_arithmetic_faults[] = {
     &nfp_constant_factor,  &nfp_scale_rule_fault,
     &nfp_unwritten,        NULL,
 };
+
+nfp_tiling nfp_probe_tiling(const nfp_pair *pair, nfp_format carrier)
+{
+    enum { ELEMENTS = 4096, ROWS = 16 };
+    nfp_pair cut = *pair;
+    if (carrier) {
+        const nfp_tensor *actual = pair->actual.operand.tensor;
+        nfp_tensor codes = {.format = carrier, .rank = actual->rank, .data = &cut, .scales = &cut};
+        memcpy(codes.shape, actual->shape, sizeof codes.shape);
+        (void)nfp_view_init(&cut.actual.view, &codes, NULL); /* Only its geometry is used. */
+    }
+    return nfp_pair_tiling(&cut, ELEMENTS, ELEMENTS / nfp_min(pair->actual.view.rows, ROWS));
+}
 
 #define MEDDLE(model, suspect, hook)                                                               \
     do {                                                                                           \
@@ -57,7 +73,10 @@ nfp_model nfp_predict(nfp_inquiry *inquiry, nfp_probe *probe, const nfp_theory *
         model.values = nfp_piece_values(model.scratch, &model.codes);
         fault->on_values(&model, theory->arithmetic.variant);
         const nfp_tensor decoded = nfp_model_tensor(&model, model.values);
+        const double *exact = model.values;
         model.values = stored(&model, &decoded);
+        for (size_t i = 0; i < model.count; i++) /* A fault's infinity is not to be saturated. */
+            model.values[i] = isinf(exact[i]) ? exact[i] : model.values[i];
     } else if (model.codes.format == probe->pieces.actual.format) {
         model.values = nfp_piece_values(model.scratch, &model.codes);
     } else {

@@ -32,9 +32,11 @@ enum { NFP_MAX_PROBES = 256, NFP_SCREEN_PROBES = 3 };
 
 typedef struct nfp_inquiry {
     const nfp_pair *pair;
-    nfp_input expected; /* For reading out of order. */
-    double largest;     /* In EXPECTED. */
-    nfp_tensor loaded;  /* A copy of it, if it is small and was not in memory. */
+    nfp_input expected;      /* For reading out of order. */
+    double largest;          /* In EXPECTED. */
+    nfp_tensor loaded;       /* A copy of it, if it is small and was not in memory. */
+    double largest_actual;   /* If that may be decoded. */
+    nfp_format large_blocks; /* The carrier that the probes are cut for, if any. */
     nfp_scratch scratch;
     nfp_scratch kept; /* Holds the probes. */
     size_t probe_count;
@@ -56,9 +58,9 @@ typedef struct nfp_theory {
     double slack;  /* A relative error to overlook, where the order of f32 steps is unknown. */
 
     /* The evidence that a fault needs, if more than usual: of the mismatches, what share and how
-     * many it must mend, and what share of its changes must be right. */
+     * many it must mend, in how many places, and what share of its changes must be right. */
     double least_share;
-    uint64_t least_mended;
+    uint64_t least_mended, least_places;
     double least_precision;
 } nfp_theory;
 
@@ -111,6 +113,9 @@ extern const nfp_fault nfp_nibble_order, nfp_split_halves, nfp_transposed, nfp_s
 
 /* The variant of double-rounding whose format in between is that of the theory's codes. */
 enum { NFP_BY_WAY_OF_THE_CODES };
+
+/* Cuts ACTUAL into probes, which split no block of `carrier` if that is a format. */
+nfp_tiling nfp_probe_tiling(const nfp_pair *pair, nfp_format carrier);
 
 /* Leaves the values in the scratch, which it empties first. */
 nfp_model nfp_predict(nfp_inquiry *inquiry, nfp_probe *probe, const nfp_theory *theory);

@@ -39,6 +39,7 @@ static void add_probe(nfp_outcome *outcome, const nfp_model *model)
     const nfp_probe *probe = model->probe;
     const uint8_t *misses = nfp_model_misses(model);
     nfp_outcome sums = *outcome;
+    size_t last_place = SIZE_MAX;
     for (size_t i = 0; i < model->count; i++) {
         if (!misses[i] && !probe->baseline_misses[i])
             continue;
@@ -48,6 +49,8 @@ static void add_probe(nfp_outcome *outcome, const nfp_model *model)
         const bool mended = !misses[i];
         sums.missed += probe->baseline_misses[i];
         sums.mended += mended;
+        sums.places += mended & (i / 32 != last_place);
+        last_place = mended ? i / 32 : last_place;
         sums.neared += mended | (probe->baseline_misses[i] & nfp_comes_near(actual, after, before));
         sums.spoiled += misses[i] & (after != before) & !(isnan(after) && isnan(before));
         sums.left += misses[i];
@@ -87,6 +90,7 @@ bool nfp_is_convincing(const nfp_outcome *outcome, const nfp_theory *theory)
 {
     const double mended = (double)outcome->mended;
     return outcome->mended >= nfp_max(theory->least_mended, 1) &&
+           outcome->places >= theory->least_places &&
            mended >= fmax(theory->least_share, 0.25) * (double)outcome->missed &&
            mended >= fmax(theory->least_precision, 0.85) * (mended + (double)outcome->spoiled);
 }

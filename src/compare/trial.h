@@ -10,6 +10,7 @@
 typedef struct nfp_outcome {
     uint64_t missed;  /* By the baseline. */
     uint64_t mended;  /* Of those, by the theory. */
+    uint64_t places;  /* The runs of 32 elements in which it mends any. */
     uint64_t neared;  /* Of those, left with at most a quarter of their error. */
     uint64_t spoiled; /* Changed by the theory, and wrong. */
     uint64_t left;    /* Missed by the theory. */

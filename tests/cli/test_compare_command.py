@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from narrow_oracle import widen
 from numpy_tensors import BLOCKS, quantize, swizzled
+from PIL import Image
 
 
 def sqnr(actual, expected):
@@ -80,3 +81,24 @@ def test_a_tensor_that_cannot_be_read_does_not_hide_the_rest(ask, file_of, norma
     actual = file_of(a=quantize(x, "mxfp4").but(scales=None), b=x)
     rows = ask("compare", actual, file_of(a=x, b=x), status=2)["tensors"]
     assert [(row["name"], row["match"]) for row in rows] == [("a", False), ("b", True)]
+
+
+def test_the_map_and_the_plot_show_where(narrowfp_cli, file_of, normal, tmp_path):
+    expected = normal(128, 128)
+    actual = expected.copy()
+    actual[64:, 96:] = 0
+    files, plot = (file_of(x=actual), file_of(x=expected)), tmp_path / "errors.png"
+    text = narrowfp_cli("compare", *files, "--plot", plot, status=1).stdout
+    marks = [line.split()[1] for line in text.splitlines()[-16:]]
+    assert marks == ["." * 64] * 8 + ["." * 48 + "#" * 16] * 8
+
+    picture = np.asarray(Image.open(plot).convert("RGB"))[:, :800]  # The legend lies beyond.
+    clear, wrong = (np.nonzero((picture == c).all(-1)) for c in [(232, 238, 242), (36, 12, 66)])
+    assert len(clear[0]) == 7 * len(wrong[0]) > 0
+    assert (wrong[0].min() - clear[0].min(), wrong[1].min() - clear[1].min()) == (320, 480)
+
+    done = narrowfp_cli("compare", *files, "--plot", tmp_path / "none/errors.png", status=2)
+    assert "No such file" in done.stderr
+    assert "end in .png" in narrowfp_cli("compare", *files, "--plot", files[0], status=2).stderr
+    narrowfp_cli("compare", files[0], files[0], "--plot", plot)
+    assert len(list(tmp_path.iterdir())) == 3
