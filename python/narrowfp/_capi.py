@@ -143,6 +143,14 @@ class PrintOptions(Structure):
     )
 
 
+class Operand(Structure):
+    _fields_ = (("tensor", POINTER(Tensor)), ("read", c_void_p), ("context", c_void_p))
+
+
+class Factors(Structure):
+    _fields_ = (("a", Operand), ("b", Operand), ("options", MatmulOptions))
+
+
 class CompareOptions(Structure):
     _fields_ = (
         ("rounding", Options),
@@ -152,7 +160,8 @@ class CompareOptions(Structure):
         ("bound", POINTER(Tensor)),
         ("bits", c_bool),
         ("thorough", c_bool),
-        ("reserved", c_uint64 * 16),
+        ("factors", POINTER(Factors)),
+        ("reserved", c_uint64 * 15),
     )
 
 

@@ -12,6 +12,7 @@ from ._arrays import Array
 from ._convert import view_codes
 from ._formats import FormatLike, find_format, has_blocks
 from ._library import core, take_string
+from ._matmul import c_matmul_options
 from ._options import Rounding, c_options, unsigned
 from ._tensor import Tensor, c_tensor
 
@@ -105,12 +106,26 @@ def _operand(value: Array | Tensor, fmt: FormatLike | None) -> _capi.Tensor:
     return _arrays.c_view(view_codes(value, find_format(fmt)))
 
 
+def _factors(
+    a: Array | Tensor | None, b: Array | Tensor | None, **others: Array | Tensor | None
+) -> _capi.Factors:
+    if a is None or b is None:
+        raise TypeError("the inputs of a product need both a and b")
+    operands = (_capi.Operand(ctypes.pointer(c_tensor(factor))) for factor in (a, b))
+    return _capi.Factors(*operands, c_matmul_options("exact", "f32", {}, **others))
+
+
 def compare(
     actual: Array | Tensor,
     expected: Array | Tensor,
     *,
     format: FormatLike | None = None,
     bound: Array | None = None,
+    a: Array | Tensor | None = None,
+    b: Array | Tensor | None = None,
+    acc: Array | Tensor | None = None,
+    a_scale: Array | None = None,
+    b_scale: Array | None = None,
     thorough: bool = False,
     **tolerance: Unpack[Tolerance],
 ) -> Comparison:
@@ -118,11 +133,16 @@ def compare(
 
     `format` says that arrays of integers hold codes of that format. `bound` is the error allowed
     in each element. `thorough` gathers every figure even if the tensors match.
+
+    If `actual` is a product, pass its inputs `a` and `b`, and any others as `matmul` takes them.
+    The matrix unit that gives its bits is then named.
     """
     options = c_compare_options(tolerance)
     options.thorough = thorough
     if bound is not None:
         options.bound = ctypes.pointer(c_tensor(bound))
+    if any(given is not None for given in (a, b, acc, a_scale, b_scale)):
+        options.factors = ctypes.pointer(_factors(a, b, acc=acc, a_scale=a_scale, b_scale=b_scale))
     result = ctypes.c_void_p()
     core.compare(result, _operand(actual, format), _operand(expected, format), options)
     return take_comparison(result)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 ORDERS = {order.name.lower(): order for order in _capi.Order}
 
 
-def _options(
+def c_matmul_options(
     unit: str, accumulator: FormatLike, rounding: Mapping[str, Any], **tensors: Array | None
 ) -> _capi.MatmulOptions:
     if not isinstance(unit, str):
@@ -62,7 +62,9 @@ def matmul(
     The keywords are the flags of `narrowfp matmul`. The result is an array of `a`'s library, or a
     Tensor if that has no type for `to`.
     """
-    options = _options(unit, accumulator, rounding, acc=acc, a_scale=a_scale, b_scale=b_scale)
+    options = c_matmul_options(
+        unit, accumulator, rounding, acc=acc, a_scale=a_scale, b_scale=b_scale
+    )
     options.promote_every = unsigned("promote_every", promote_every or 0)
     options.split_k = unsigned("split_k", split_k or 0)
     options.split_every = unsigned("split_every", split_every or 0)
@@ -99,7 +101,7 @@ def matmul_bound(
     if order not in ORDERS:
         raise ValueError(f"unknown order {order!r}; expected {' or '.join(ORDERS)}")
     tensors = {"acc": acc, "a_scale": a_scale, "b_scale": b_scale}
-    options = _options(unit, accumulator, {"threads": threads}, **tensors)
+    options = c_matmul_options(unit, accumulator, {"threads": threads}, **tensors)
     operands = c_tensor(a), c_tensor(b)
     bound = _describe_result("f32", *operands)
     parts = _tensor.allocate(bound)

@@ -1,3 +1,5 @@
+"""Run without the sanitizers, which map more memory than any limit allows."""
+
 import json
 import os
 import resource
@@ -8,10 +10,9 @@ import pytest
 LIMIT = 256 << 20
 
 
-@pytest.mark.skipif(bool(os.environ.get("NARROWFP_SANITIZE")), reason="sanitizers map terabytes")
-@pytest.mark.parametrize("shape", [[8192, 10240], [8192 * 10240]])
+@pytest.mark.parametrize("shape", [[8192, 8256], [8192 * 8256]])
 def test_tensors_larger_than_the_memory_limit_are_compared(narrowfp_cli, tmp_path, shape):
-    size = 4 * 8192 * 10240
+    size = 4 * 8192 * 8256
     header = json.dumps({"x": {"dtype": "F32", "shape": shape, "data_offsets": [0, size]}}).encode()
     for name, last in [("a", 1), ("b", 3)]:
         with open(tmp_path / f"{name}.safetensors", "wb") as file:

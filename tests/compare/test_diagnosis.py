@@ -51,12 +51,11 @@ def test_a_small_case(diagnose, fault):
     assert words in cause["finding"] + cause["remedy"]
 
 
-def test_a_scale_rule_is_a_fault_only_if_another_was_asked_for(diagnose):
-    source = f32(150, *[2**-10] * 31)
-    (cause,) = diagnose(quantize(source, "mxfp8", "ceil"), source, "--scale-rule", "floor")[
-        "causes"
-    ]
+def test_a_scale_rule_that_leaves_the_values_alone_shows_in_the_bits(diagnose):
+    actual = quantize(f32(150), "mxfp8", "ceil")
+    (cause,) = diagnose(actual, f32(150), "--scale-rule", "floor", "--bits")["causes"]
     assert cause["id"] == "scale-rule"
+    assert "--scale-rule ceil" in cause["finding"]
 
 
 @pytest.fixture(scope="module")

@@ -80,3 +80,13 @@ def test_a_tolerance_that_zeros_would_pass_is_a_warning():
 def test_refusals(keywords, reason):
     with pytest.raises(ValueError, match=reason):
         narrowfp.compare(FP8.view(np.uint8), VALUES, **keywords)
+
+
+def test_the_inputs_of_a_product_lead_to_its_unit():
+    a, b = np.random.default_rng(1).standard_normal((2, 16, 256)).astype(ml_dtypes.float8_e4m3fn)
+    inputs = {"acc": np.ones((16, 16), np.float32), "a_scale": np.float32([0.3])}
+    actual = narrowfp.matmul(a, b, "ada", promote_every=64, **inputs)
+    with pytest.raises(AssertionError, match=r"accumulation: .* --unit ada --promote-every 64"):
+        narrowfp.testing.assert_close(actual, narrowfp.matmul(a, b, **inputs), a=a, b=b, **inputs)
+    with pytest.raises(TypeError, match="both a and b"):
+        narrowfp.compare(actual, actual, a=a)

@@ -177,7 +177,8 @@ def save(path, tensors):
         if tensor.scales is not None:
             arrays[name + "_scale"] = tensor.scales
         if tensor.global_scale is not None:
-            arrays[name + "_scale_2"] = np.array(tensor.global_scale, np.float32)
+            ending = "_global_scale" if "global_divides" in (tensor.record or {}) else "_scale_2"
+            arrays[name + ending] = np.array(tensor.global_scale, np.float32)
         record = {"format": tensor.format, "shape": elements.shape, **(tensor.record or {})}
         metadata["narrowfp.tensor." + name] = json.dumps(record)
 
