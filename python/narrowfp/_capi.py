@@ -191,10 +191,6 @@ class EntryPair(Structure):
     _fields_ = (("actual", POINTER(Entry)), ("expected", POINTER(Entry)))
 
 
-class Operand(Structure):
-    _fields_ = (("tensor", POINTER(Tensor)), ("read", c_void_p), ("context", c_void_p))
-
-
 class ConversionOptions(Structure):
     _fields_ = (
         ("to", c_int),

@@ -13,7 +13,6 @@ STRUCTS = {
     "Element": "nfp_element",
     "MatmulOptions": "nfp_matmul_options",
     "PrintOptions": "nfp_print_options",
-    "Operand": "nfp_operand",
     "Factors": "nfp_factors",
     "CompareOptions": "nfp_compare_options",
     "OpenOptions": "nfp_open_options",
