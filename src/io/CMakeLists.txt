@@ -9,7 +9,7 @@ endif()
 
 narrowfp_library(
     narrowfp-io
-    arena.c source.c output.c array.c store.c region.c binding.c
+    arena.c source.c output.c array.c json.c store.c region.c binding.c
     container.c containers/safetensors.c containers/npy.c containers/npz.c containers/gguf.c
     containers/raw.c containers/text.c containers/dialect.c containers/words.c
     convention.c record.c recognise.c join.c

@@ -28,6 +28,11 @@ void *nfp_arena_copy(nfp_arena *arena, const void *bytes, size_t size)
     return copy && size ? memcpy(copy, bytes, size) : copy;
 }
 
+char *nfp_arena_text(nfp_arena *arena, const char *text)
+{
+    return nfp_arena_copy(arena, text, strlen(text) + 1);
+}
+
 char *nfp_arena_print(nfp_arena *arena, const char *format, ...)
 {
     char *text;

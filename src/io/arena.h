@@ -12,6 +12,7 @@ typedef struct nfp_arena {
 /* These return NULL if memory runs out. New memory is zeroed. */
 void *nfp_arena_allocate(nfp_arena *arena, size_t size);
 void *nfp_arena_copy(nfp_arena *arena, const void *bytes, size_t size);
+char *nfp_arena_text(nfp_arena *arena, const char *text);
 char *nfp_arena_print(nfp_arena *arena, const char *format, ...) NFP_PRINTF(2);
 
 void nfp_arena_free(nfp_arena *arena);

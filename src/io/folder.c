@@ -31,7 +31,7 @@ static nfp_status read_json(json_t **object, const char *folder, const char *nam
     nfp_source source = {.path = path, .descriptor = -1};
     nfp_status status = nfp_source_open(&source, error);
     if (status == NFP_OK)
-        status = nfp_json_read(object, &source, 0, source.size, error);
+        status = nfp_json_read(object, &source, error);
     nfp_source_close(&source);
     return nfp_locate(error, status, "%s", name);
 }
@@ -66,7 +66,7 @@ static nfp_status list_folder(nfp_list *names, nfp_arena *arena, const char *fol
     for (int i = 0; i < count; i++) {
         const char *name = found[i]->d_name;
         if (status == NFP_OK && name[0] != '.' && nfp_ends_with(name, ending))
-            status = nfp_list_add(names, nfp_arena_print(arena, "%s", name), error);
+            status = nfp_list_add(names, nfp_arena_text(arena, name), error);
         free(found[i]);
     }
     free(found);

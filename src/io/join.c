@@ -86,7 +86,27 @@ static nfp_status read_global_scale(nfp_finding *finding, nfp_error *error)
     return NFP_OK;
 }
 
-static void examine(nfp_finding *finding, const nfp_array *codes, const nfp_clues *clues)
+/* The latest record that was read. A model's tensors have few shapes, and so few records. */
+typedef struct known_record {
+    const char *text;
+    nfp_tensor tensor;
+    const nfp_convention *convention;
+} known_record;
+
+static bool read_record(nfp_finding *finding, known_record *known, const char *text)
+{
+    if (!known->text || strcmp(known->text, text) != 0) {
+        if (nfp_record_read(&finding->tensor, &finding->convention, text, &finding->fault))
+            return false;
+        *known = (known_record){text, finding->tensor, finding->convention};
+    }
+    finding->tensor = known->tensor;
+    finding->convention = known->convention;
+    return true;
+}
+
+static void examine(nfp_finding *finding, known_record *known, const nfp_array *codes,
+                    const nfp_clues *clues)
 {
     if (!codes->tensor && !codes->record) {
         nfp_recognise(finding, codes, clues);
@@ -99,8 +119,7 @@ static void examine(nfp_finding *finding, const nfp_array *codes, const nfp_clue
                              .global = codes->global};
     if (codes->tensor) {
         finding->tensor = *codes->tensor;
-    } else if (nfp_record_read(&finding->tensor, &finding->convention, codes->record,
-                               &finding->fault) == NFP_OK) {
+    } else if (read_record(finding, known, codes->record)) {
         nfp_confirm(finding, codes, clues);
     } else {
         finding->verdict = NFP_FAULTY;
@@ -136,7 +155,7 @@ static nfp_status add_binding(nfp_list *bindings, nfp_arena *arena, nfp_array *c
     else if (codes->name[finding->name_length] != '\0')
         entry->name = nfp_arena_print(arena, "%.*s", (int)finding->name_length, codes->name);
     if (finding->verdict == NFP_FAULTY)
-        entry->fault = nfp_arena_print(arena, "%s", finding->fault.message);
+        entry->fault = nfp_arena_text(arena, finding->fault.message);
     if (!entry->name || !entry->type || (finding->verdict == NFP_FAULTY && !entry->fault))
         return nfp_fail_memory(error);
 
@@ -155,12 +174,13 @@ static nfp_status add_binding(nfp_list *bindings, nfp_arena *arena, nfp_array *c
 static nfp_status join_scaled(nfp_list *bindings, nfp_store *store, const nfp_clues *clues,
                               nfp_error *error)
 {
+    known_record known = {0};
     for (size_t i = 0; i < store->arrays.count; i++) {
         nfp_array *codes = store->arrays.items[i];
         if (codes->is_joined)
             continue;
         nfp_finding finding;
-        examine(&finding, codes, clues);
+        examine(&finding, &known, codes, clues);
         if (finding.verdict == NFP_RECOGNISED && finding.global)
             NFP_TRY(read_global_scale(&finding, error));
         if (finding.verdict != NFP_UNSCALED)

@@ -21,7 +21,7 @@ const char *nfp_record_write(nfp_arena *arena, const nfp_tensor *tensor,
                                "global_divides", tensor->global_divides ? json_true() : NULL, //
                                "unpacked", tensor->unpacked ? json_true() : NULL);
     char *text = json_dumps(record, JSON_COMPACT);
-    const char *kept = text ? nfp_arena_copy(arena, text, strlen(text) + 1) : NULL;
+    const char *kept = text ? nfp_arena_text(arena, text) : NULL;
     free(text);
     json_decref(record);
     return kept;

@@ -178,7 +178,7 @@ static nfp_status add_array(nfp_store *store, nfp_array array, char *header,
     NFP_TRY(check_size(&array, error));
     array.type = nfp_arena_print(&store->arena, "%.64s", array.type);
     if (!array.type ||
-        (array.record && !(array.record = nfp_arena_print(&store->arena, "%s", array.record))))
+        (array.record && !(array.record = nfp_arena_text(&store->arena, array.record))))
         return nfp_fail_memory(error);
     return nfp_store_add(store, &array, error);
 }

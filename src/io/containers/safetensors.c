@@ -9,9 +9,8 @@
 #include <string.h>
 
 #define METADATA "__metadata__"
-#define OUR_KEYS "narrowfp."
-#define LAYOUT_KEY OUR_KEYS "layout"
-#define RECORD_KEY OUR_KEYS "tensor."
+#define LAYOUT_KEY "narrowfp.layout"
+#define RECORD_KEY "narrowfp.tensor."
 
 typedef struct dtype {
     const char *name;
@@ -88,7 +87,7 @@ static nfp_status check_size(const nfp_array *array, const dtype *type, nfp_erro
     return NFP_OK;
 }
 
-/* `array` comes with its name, source and record, and the offset of the file's data. */
+/* `array` comes with its name and source, and the offset of the file's data. */
 static nfp_status read_array(nfp_store *store, nfp_array array, const json_t *description,
                              nfp_error *error)
 {
@@ -115,56 +114,79 @@ static nfp_status read_array(nfp_store *store, nfp_array array, const json_t *de
     return nfp_store_add(store, &array, error);
 }
 
-static nfp_status read_metadata(nfp_store *store, json_t *metadata, nfp_error *error)
+typedef struct record {
+    const char *name;
+    const char *text;
+} record;
+
+typedef struct header_reader {
+    nfp_store *store;
+    const nfp_source *source;
+    uint64_t data_start;
+    nfp_list records;
+} header_reader;
+
+static nfp_status keep_note(header_reader *reader, const char *key, json_t *value, nfp_error *error)
 {
-    if (metadata && !json_is_object(metadata) && !json_is_null(metadata))
-        return nfp_fail(error, NFP_ERR_CORRUPT, METADATA ": expected an object");
-    if (json_object_get(metadata, LAYOUT_KEY))
-        NFP_TRY(nfp_check_layout_version(nfp_json_text(metadata, LAYOUT_KEY), error));
+    nfp_store *store = reader->store;
+    const char *text = json_string_value(value);
+    if (!text)
+        return nfp_fail(error, NFP_ERR_CORRUPT, METADATA ": '%.200s' is not a string", key);
+    if (strcmp(key, LAYOUT_KEY) == 0)
+        return nfp_check_layout_version(text, error);
+    if (strncmp(key, RECORD_KEY, strlen(RECORD_KEY)) == 0) {
+        const record found = {nfp_arena_text(&store->arena, key + strlen(RECORD_KEY)),
+                              nfp_arena_text(&store->arena, text)};
+        if (!found.name || !found.text)
+            return nfp_fail_memory(error);
+        return nfp_list_add(&reader->records, nfp_arena_copy(&store->arena, &found, sizeof found),
+                            error);
+    }
     if (!store->metadata)
         store->metadata = json_object();
-    const char *key;
+    return json_object_set(store->metadata, key, value) == 0 ? NFP_OK : nfp_fail_memory(error);
+}
+
+static nfp_status read_note(void *reader, const char *key, nfp_json_stream *in, nfp_error *error)
+{
     json_t *value;
-    json_object_foreach(metadata, key, value)
-    {
-        if (!json_is_string(value))
-            return nfp_fail(error, NFP_ERR_CORRUPT, METADATA ": '%.200s' is not a string", key);
-        if (strncmp(key, OUR_KEYS, strlen(OUR_KEYS)) != 0 &&
-            json_object_set(store->metadata, key, value) != 0)
-            return nfp_fail_memory(error);
-    }
-    return NFP_OK;
+    NFP_TRY(nfp_json_next(&value, in, error));
+    const nfp_status status = keep_note(reader, key, value, error);
+    json_decref(value);
+    return status;
 }
 
-static nfp_status find_record(const char **record, nfp_store *store, const json_t *metadata,
-                              const char *name, nfp_error *error)
+static nfp_status read_member(void *context, const char *name, nfp_json_stream *in,
+                              nfp_error *error)
 {
-    char *key;
-    if (asprintf(&key, RECORD_KEY "%s", name) < 0)
-        return nfp_fail_memory(error);
-    const char *text = nfp_json_text(metadata, key);
-    free(key);
-    *record = *text ? nfp_arena_copy(&store->arena, text, strlen(text) + 1) : NULL;
-    return *text && !*record ? nfp_fail_memory(error) : NFP_OK;
+    header_reader *reader = context;
+    if (strcmp(name, METADATA) == 0)
+        return nfp_json_take(in, "null") ? NFP_OK : nfp_json_visit(in, read_note, reader, error);
+    const nfp_array array = {.name = name, .source = reader->source, .offset = reader->data_start};
+    json_t *description;
+    nfp_status status = nfp_json_next(&description, in, error);
+    if (status == NFP_OK)
+        status = read_array(reader->store, array, description, error);
+    json_decref(description);
+    return nfp_locate(error, status, "tensor '%.200s'", name);
 }
 
-static nfp_status read_header(nfp_store *store, const nfp_source *source, json_t *header,
-                              uint64_t data_start, nfp_error *error)
+static nfp_status read_header(header_reader *reader, nfp_json_stream *in, nfp_error *error)
 {
-    json_t *metadata = json_object_get(header, METADATA), *description;
-    NFP_TRY(read_metadata(store, metadata, error));
-    const size_t first = store->arrays.count;
-    const char *name;
-    json_object_foreach(header, name, description)
-    {
-        if (strcmp(name, METADATA) == 0)
-            continue;
-        nfp_array array = {.name = name, .source = source, .offset = data_start};
-        NFP_TRY(find_record(&array.record, store, metadata, name, error));
-        NFP_TRY(nfp_locate(error, read_array(store, array, description, error), "tensor '%.200s'",
-                           name));
+    nfp_list *arrays = &reader->store->arrays;
+    const size_t first = arrays->count;
+    NFP_TRY(nfp_json_visit(in, read_member, reader, error));
+    NFP_TRY(nfp_json_end(in, error));
+    const char *twice = nfp_list_sort(&reader->records);
+    if (twice)
+        return nfp_fail(error, NFP_ERR_CORRUPT, "'%.200s' has two records", twice);
+    for (size_t i = first; i < arrays->count; i++) {
+        nfp_array *array = arrays->items[i];
+        const record *found = nfp_list_find(&reader->records, "", 0, array->name);
+        array->record = found ? found->text : NULL;
     }
-    return nfp_store_check_ranges(store, first, data_start, source->size, false, error);
+    return nfp_store_check_ranges(reader->store, first, reader->data_start, reader->source->size,
+                                  false, error);
 }
 
 static nfp_status read_file(nfp_store *store, nfp_source *source, const nfp_open_options *options,
@@ -178,11 +200,13 @@ static nfp_status read_file(nfp_store *store, nfp_source *source, const nfp_open
                         "truncated, or not safetensors: its header claims %" PRIu64
                         " bytes, but %" PRIu64 " follow",
                         length, source->size - sizeof length);
-    json_t *header;
-    NFP_TRY(
-        nfp_locate(error, nfp_json_read(&header, source, sizeof length, length, error), "header"));
-    const nfp_status status = read_header(store, source, header, sizeof length + length, error);
-    json_decref(header);
+    header_reader reader = {store, source, .data_start = sizeof length + length};
+    nfp_json_stream in;
+    nfp_status status = nfp_json_open(&in, source, sizeof length, length, error);
+    if (status == NFP_OK)
+        status = read_header(&reader, &in, error);
+    free(in.text);
+    free(reader.records.items);
     return status;
 }
 

@@ -119,7 +119,7 @@ nfp_status nfp_conversion_plan(nfp_conversion **conversion, const char *path, co
         .progress = options->progress,
         .context = options->context,
     };
-    planned->path = nfp_arena_print(&planned->arena, "%s", path);
+    planned->path = nfp_arena_text(&planned->arena, path);
     const nfp_status status =
         planned->path ? plan(planned, options, error) : nfp_fail_memory(error);
     if (status == NFP_OK)
