@@ -16,7 +16,8 @@ PYTHON ?= $(or $(wildcard $(VENV)/bin/python),$(shell command -v python3))
 FOR_GPU = -DNARROWFP_TESTS=ON -DNARROWFP_GPU_TESTS_ONLY=ON -DNARROWFP_PYTHON=$(PYTHON)
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS)
 
-.PHONY: all demo test test-peers test-exhaustive test-sanitized test-gpu lint bench bench-gpu clean
+.PHONY: all demo test test-peers test-exhaustive test-sanitized test-gpu fuzz lint bench bench-gpu \
+        clean
 
 all:
 	@tools/setup build
@@ -39,6 +40,12 @@ test-exhaustive:
 	@tools/setup build test
 	$(call build,$(BUILD),$(WITH_TESTS))
 	$(CTEST) --test-dir $(BUILD) --label-regex exhaustive
+
+# FUZZ_SECONDS of processor time for each reader of files, or for those in READERS.
+FUZZ_SECONDS ?= 600
+fuzz: all
+	@tools/setup test peers
+	$(VENV)/bin/python tests/fuzz/fuzz.py $(BUILD) $(FUZZ_SECONDS) $(READERS)
 
 test-sanitized:
 	@tools/setup build test

@@ -56,6 +56,7 @@ GOOD = {
     "npz": npz(npy()),
     "gguf": gguf_bytes([("w", [32], MXFP4, 0)], data=bytes(17)),
 }
+EMPTY = tensor([0], 0, 0)
 BOMB = npy(data=bytes(8 << 20))
 BAD = [
     ("safetensors", safetensors_bytes({"w": tensor([1 << 62, 4], 0, 0)}), "overflows"),
@@ -68,7 +69,19 @@ BAD = [
         safetensors_bytes({"a": tensor([2], 0, 8), "b": tensor([2], 4, 12)}, bytes(12)),
         "overlaps",
     ),
-    ("safetensors", safetensors_bytes({"__metadata__": {"narrowfp.layout": "2"}}), "later narrowfp"),
+    (
+        "safetensors",
+        safetensors_bytes({"__metadata__": {"narrowfp.layout": "2"}}),
+        "later narrowfp",
+    ),
+    (
+        "safetensors",
+        safetensors_bytes({"a": EMPTY, "b": EMPTY}).replace(b'"b"', b'"a"'),
+        "two tensors",
+    ),
+    ("safetensors", safetensors_bytes({"a": EMPTY}).replace(b'"a"', b'"\xff"'), "bad JSON"),
+    ("safetensors", safetensors_bytes({"a": EMPTY}).replace(b"}}", b"},"), "bad JSON"),
+    ("safetensors", struct.pack("<Q", 4) + b"{}{}", "expected its end"),
     ("safetensors", GOOD["safetensors"] + b"x", "belong to no tensor"),
     ("safetensors", struct.pack("<Q", (1 << 64) - 1) + b"{}", "header claims"),
     ("safetensors", b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
