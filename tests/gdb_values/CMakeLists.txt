@@ -1,7 +1,5 @@
-narrowfp_python_test(gdb_launcher test_gdb_launcher.py test_capi_layout.py LABEL plain)
-
-set(files test_gdb_printers.py test_gdb_commands.py)
-narrowfp_python_test(gdb_values ${files} LABEL plain)
+set(files test_gdb_launcher.py test_gdb_printers.py test_gdb_commands.py)
+narrowfp_python_test(gdb_values ${files} test_capi_layout.py LABEL plain)
 
 # Again with the other compiler's debug information, and the newest GDB.
 narrowfp_python_test(gdb_values_newest ${files} LABEL peers)

@@ -78,6 +78,7 @@ struct alignas(4 * sizeof(T)) HIP_vector_type<T, 4> {
 };
 #undef NFP_HIP_VECTOR_MEMBERS
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type or an operator can have none. */
 /* Templates, so that a program's own operators on float4 win. A scalar is first converted to T. */
 #define NFP_HIP_VECTOR_OPERATOR(op)                                                                \
     template <class T, unsigned N>                                                                 \
@@ -107,6 +108,7 @@ struct alignas(4 * sizeof(T)) HIP_vector_type<T, 4> {
     {                                                                                              \
         return operator op<T, N>(HIP_vector_type<T, N>(a), b);                                     \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 NFP_HIP_VECTOR_OPERATOR(+)
 NFP_HIP_VECTOR_OPERATOR(-)
 NFP_HIP_VECTOR_OPERATOR(*)

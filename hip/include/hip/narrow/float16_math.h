@@ -35,11 +35,13 @@
     {                                                                                              \
         return __h##name(a.x, b.x) && __h##name(a.y, b.y);                                         \
     }
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type or an operator can have none. */
 #define NFP_ATOMIC_ADD(name, type, add)                                                            \
     inline type name(type *address, type term)                                                     \
     {                                                                                              \
         return nfp_narrow::add_atomically(address, term, [](type a, type b) { return add(a, b); }); \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 NFP_TEST(__hisnan, NAN)
 NFP_TEST(__hisinf, INFINITE)

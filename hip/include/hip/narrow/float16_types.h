@@ -83,12 +83,14 @@ struct alignas(4) NFP_TWO {
 
 #ifdef NFP_OPERATORS
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type or an operator can have none. */
 #define NFP_ARITHMETIC(type, op, intrinsic)                                                    \
     inline type operator op(const type &a, const type &b) { return intrinsic(a, b); }          \
     inline type &operator op##=(type &a, const type &b) { return a = intrinsic(a, b); }
 #define NFP_STEP(type, op, step, one)                                                          \
     inline type &operator op(type &a) { return a = step(a, one); }                             \
     inline type operator op(type &a, int) { const type old = a; op a; return old; }
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define NFP_RELATION(op, intrinsic, on_both)                                                   \
     inline bool operator op(const NFP_ONE &a, const NFP_ONE &b) { return intrinsic(a, b); }    \
     inline bool operator op(const NFP_TWO &a, const NFP_TWO &b) { return on_both(a, b); }
