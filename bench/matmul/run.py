@@ -70,27 +70,33 @@ def simulated(fmt: str, x: np.ndarray) -> tuple[Job, int]:
     return job, m * n * k
 
 
-def speed_table(size: int) -> str:
-    x = normal(2, size, size)
-    jobs: dict[str, Job] = {"sgemm": partial(np.matmul, x[0], x[1].T, out=np.empty_like(x[0]))}
+def speed_rows(x: np.ndarray, unit: str, fmt: str, keywords: dict[str, int]) -> list[list[str]]:
+    """Time one case in turns with sgemm, since a shared machine's speed drifts within a minute."""
+    a, b = (narrowfp.quantize(part, fmt) for part in x)
+    ours = partial(narrowfp.matmul, a, b, unit, threads=1, **keywords)
+    jobs: dict[str, Job] = {
+        "sgemm": partial(np.matmul, x[0], x[1].T, out=np.empty_like(x[0])),
+        "one core": ours,
+    }
     work = {}
-    for unit, fmt, keywords in CASES:
-        a, b = (narrowfp.quantize(part, fmt) for part in x)
-        name = f"{unit} {fmt}"
-        jobs[name] = partial(narrowfp.matmul, a, b, unit, threads=1, **keywords)
-        if unit == "hopper-wgmma" and fmt in SIMULATED:
-            jobs[f"{name}, AVX2"] = partial(with_isa, "avx2", jobs[name])
-            jobs[f"{name}, all cores"] = partial(jobs[name], threads=None)
-            jobs[f"{name}, its bound"] = partial(narrowfp.matmul_bound, a, b, unit, threads=1)
-            jobs[f"{name}, MMA-Sim"], work[f"{name}, MMA-Sim"] = simulated(fmt, x)
-
+    if unit == "hopper-wgmma" and fmt in SIMULATED:
+        jobs["AVX2"] = partial(with_isa, "avx2", ours)
+        jobs["all cores"] = partial(ours, threads=None)
+        jobs["its bound"] = partial(narrowfp.matmul_bound, a, b, unit, threads=1)
+        jobs["MMA-Sim"], work["MMA-Sim"] = simulated(fmt, x)
     times = interleaved(jobs, rounds=3)
-    rates = {name: work.get(name, size**3) / seconds for name, seconds in times.items()}
-    rows = [
-        [name, f"{rate / 1e9:.3g}", f"1/{rates['sgemm'] / rate:.1f}"]
+    rates = {name: work.get(name, len(x[0]) ** 3) / time / 1e9 for name, time in times.items()}
+    sgemm = rates.pop("sgemm")
+    return [
+        [unit, fmt, name, f"{rate:.3g}", f"{sgemm:.3g}", f"1/{sgemm / rate:.1f}"]
         for name, rate in rates.items()
     ]
-    return table(["Product", "G multiply-adds/s", "Of sgemm's rate"], rows)
+
+
+def speed_table(size: int) -> str:
+    x = normal(2, size, size)
+    rows = [row for case in CASES for row in speed_rows(x, *case)]
+    return table(["Unit", "Inputs", "Run", "G multiply-adds/s", "sgemm's", "Ratio"], rows)
 
 
 def longest_useful_k(unit: str, fmt: str, accumulator: str, order: str) -> int:
@@ -118,7 +124,7 @@ def main() -> None:
     torch.set_num_threads(1)
     size = int(sys.argv[2]) if len(sys.argv) > 2 else 2048
     blas = np.show_config("dicts")["Build Dependencies"]["blas"]
-    print(f"{processor()}; {blas['name']} {blas['version']}; M = N = K = {size}, on one core\n")
+    print(f"{processor()}; {blas['name']} {blas['version']}; M = N = K = {size}\n")
     print(speed_table(size))
     print("\nThe longest K at which a bound rejects a product with 32 of K dropped\n")
     print(bound_table())

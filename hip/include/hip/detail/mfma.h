@@ -31,9 +31,8 @@ template <unsigned Side, nfp_format AFormat, nfp_format BFormat, class A, class 
 mfma_result<C> mfma(const A &a, const B &b, const C &c, int cbsz, int abid, int blgp,
                     NFP_HIP_CALLER)
 {
-    static_assert(
-        sizeof a == 8 && sizeof b == 8 && sizeof c == Side * Side / 64 * sizeof(float),
-        "an MFMA takes 8 bytes of A and of B, and 4 or 16 floats of C");
+    static_assert(sizeof a == 8 && sizeof b == 8 && sizeof c == Side * Side / 64 * sizeof(float),
+                  "an MFMA takes 8 bytes of A and of B, and 4 or 16 floats of C");
     nfp_hip_mfma_lane lane = {AFormat, BFormat, Side, 0, 0, {}};
     __builtin_memcpy(&lane.a, &a, sizeof a);
     __builtin_memcpy(&lane.b, &b, sizeof b);
