@@ -57,7 +57,11 @@ typedef lane_quarter quarters __attribute__((vector_size(VECTOR_BYTES)));
 typedef float floats __attribute__((vector_size(LANES * sizeof(float))));
 typedef vector tile[TILE_ROWS][TILE_VECTORS];
 
+#ifdef __SANITIZE_ADDRESS__ /* Its checks in every unrolled copy are very slow to compile. */
+#define UNROLLED_FOR(i, count) for (size_t i = 0; (i) < (count); (i)++)
+#else
 #define UNROLLED_FOR(i, count) _Pragma("GCC unroll 16") for (size_t i = 0; (i) < (count); (i)++)
+#endif
 #define FOR_ROWS(r) UNROLLED_FOR (r, TILE_ROWS)
 #define FOR_VECTORS(v) UNROLLED_FOR (v, TILE_VECTORS)
 #define FOR_TILE(r, v)                                                                             \
