@@ -5,14 +5,6 @@
 #include "compare/judge.h"
 #include "format/encoder.h"
 
-static uint64_t count_differences(const uint8_t *a, const uint8_t *b, uint64_t size)
-{
-    uint64_t count = 0;
-    for (uint64_t i = memcmp(a, b, size) == 0 ? size : 0; i < size; i++)
-        count += a[i] != b[i];
-    return count;
-}
-
 static float global_scale_of(const nfp_tensor *tensor)
 {
     return tensor->global_scale == 0 ? 1 : tensor->global_scale;
@@ -25,12 +17,12 @@ static bool count_in_tile(void *state, const nfp_pair *pair, nfp_scratch *scratc
     const nfp_tensor *actual = &pieces.actual, *made = &pieces.reference;
     const nfp_view view = nfp_piece_view(actual);
     uint64_t *count = state;
-    *count += count_differences(actual->data, made->data, view.size.data_bytes);
+    *count += nfp_count_differences(actual->data, made->data, view.size.data_bytes);
 
     /* A scale that several tiles share is counted in the first. */
     const bool starts_tensor = window.row == 0 && window.column == 0;
     if (view.matrix_slots ? window.column % view.block_columns == 0 : starts_tensor)
-        *count += count_differences(actual->scales, made->scales, view.size.scale_bytes);
+        *count += nfp_count_differences(actual->scales, made->scales, view.size.scale_bytes);
     if (starts_tensor && actual->format == NFP_NVFP4 &&
         (global_scale_of(actual) != global_scale_of(made) ||
          actual->global_divides != made->global_divides))

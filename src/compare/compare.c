@@ -12,7 +12,8 @@
 
 #include <stdlib.h>
 
-/* Leaves `pair` with the conversion that has the fewest mismatches in a few tiles. */
+/* Leaves `pair` with the conversion whose scales are most like ACTUAL's in a few tiles. Most faults
+ * change the codes alone. */
 static nfp_status choose_closest(nfp_pair *pair, const nfp_conversions *list, nfp_error *error)
 {
     enum { TILES = 8 };
@@ -22,14 +23,16 @@ static nfp_status choose_closest(nfp_pair *pair, const nfp_conversions *list, nf
     size_t closest = 0;
     uint64_t fewest = UINT64_MAX;
     for (size_t i = 0; i < list->count && list->count > 1; i++) {
-        nfp_figures figures = {0};
+        uint64_t differing = 0;
         pair->options.rounding = list->items[i];
         for (uint64_t at = 0; at < tiles->count; at += nfp_divide_up(tiles->count, TILES)) {
             scratch.used = 0;
-            nfp_tile_matches(&figures, pair, &scratch, nfp_tile_window(tiles, at));
+            const nfp_pieces pieces = nfp_read_pieces(&scratch, pair, nfp_tile_window(tiles, at));
+            differing += nfp_count_differences(pieces.actual.scales, pieces.reference.scales,
+                                               nfp_piece_view(&pieces.actual).size.scale_bytes);
         }
-        closest = figures.mismatches < fewest ? i : closest;
-        fewest = nfp_min(fewest, figures.mismatches);
+        closest = differing < fewest ? i : closest;
+        fewest = nfp_min(fewest, differing);
     }
     pair->options.rounding = list->items[closest];
     return nfp_scratch_finish(&scratch, error);
@@ -47,7 +50,7 @@ static void record_figures(nfp_comparison *result, const nfp_figures *figures)
 static nfp_status find_verdict(nfp_comparison *result, nfp_pair *pair, nfp_error *error)
 {
     record_figures(result, &(nfp_figures){0});
-    if (nfp_same_encoding(&result->actual, &result->expected))
+    if (nfp_same_encoding(&result->actual, &result->expected) && !nfp_pair_only_screens(pair))
         NFP_TRY(nfp_pair_pass(&result->match, pair, nfp_tile_is_identical, NULL, 0, error));
     if (result->match)
         return NFP_OK;
@@ -157,7 +160,11 @@ static nfp_status compare(nfp_comparison *result, nfp_pair *pair, nfp_error *err
     if (!result->same_shape)
         return explain_shapes(result, pair, error);
 
+    const nfp_tiling tiles = pair->tiles;
+    if (nfp_pair_only_screens(pair))
+        pair->tiles = nfp_pair_tiling(pair, NFP_LARGE_TILE, NFP_LARGE_TILE);
     NFP_TRY(find_verdict(result, pair, error));
+    pair->tiles = tiles;
     if (!result->match || pair->options.thorough)
         NFP_TRY(look_closer(result, pair, error));
     /* Within a tolerance, a rule may pass without being the one that was used. */

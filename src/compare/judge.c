@@ -132,16 +132,29 @@ static void judge_codes(nfp_figures *figures, const nfp_docket *docket, const nf
     }
 }
 
+/* As nfp_piece_values, but quicker for the floats that an f32 holds. */
+static const double *values_of(nfp_scratch *scratch, const nfp_pair *pair, const nfp_tensor *piece)
+{
+    const nfp_format_info *format = nfp_format_describe(piece->format);
+    if (format->kind != NFP_KIND_FLOAT || format->bits > 32)
+        return nfp_piece_values(scratch, piece);
+    double *values = nfp_scratch_take(scratch, nfp_piece_count(piece) * sizeof *values);
+    const size_t used = scratch->used;
+    pair->loops->widen(values, nfp_piece_floats(scratch, piece), nfp_piece_count(piece));
+    scratch->used = used;
+    return values;
+}
+
 nfp_docket nfp_judge(nfp_figures *figures, nfp_scratch *scratch, const nfp_pair *pair,
                      const nfp_pieces *pieces)
 {
     const bool identical = nfp_pieces_identical(&pieces->actual, &pieces->reference);
     nfp_docket docket = {.count = nfp_piece_count(&pieces->actual)};
-    docket.actual = nfp_piece_values(scratch, &pieces->actual);
-    docket.expected = nfp_piece_values(scratch, &pieces->expected);
+    docket.actual = values_of(scratch, pair, &pieces->actual);
+    docket.expected = values_of(scratch, pair, &pieces->expected);
     docket.reference = !nfp_pair_converts(pair) ? docket.expected
                        : identical              ? docket.actual
-                                                : nfp_piece_values(scratch, &pieces->reference);
+                                                : values_of(scratch, pair, &pieces->reference);
     if (pair->bound.operand.tensor) {
         const nfp_tensor bound = nfp_piece_at(scratch, &pair->bound, pieces->window);
         docket.bound = nfp_piece_values(scratch, &bound);

@@ -53,6 +53,9 @@ typedef struct nfp_loops {
     bool (*screen)(nfp_figures *figures, bool *close, const void *actual, const void *expected,
                    size_t count, double rtol, double atol);
 
+    /* From floats of any alignment. */
+    void (*widen)(double *values, const void *floats, size_t count);
+
     /* The definition of a mismatch, by value. */
     void (*judge)(nfp_figures *figures, const nfp_docket *docket, const nfp_ruler *ruler,
                   const nfp_compare_options *options);

@@ -8,6 +8,7 @@
 #include <string.h>
 
 typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
+typedef float half_floats __attribute__((vector_size(VECTOR_BYTES / 2)));
 typedef int32_t words __attribute__((vector_size(VECTOR_BYTES)));
 typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
 typedef int64_t longs __attribute__((vector_size(VECTOR_BYTES))); /* Masks too. */
@@ -92,33 +93,42 @@ static bool screen(nfp_figures *figures, bool *close, const void *actual, const 
     for (int part = 0; part < PARTS; part++)
         parts[part] = (screening){.margins = ~(words){0}};
 
+    /* Loads are aligned, which turns the lanes round but leaves each lane's sum as it is. */
     const size_t bytes = count * sizeof(float);
-    size_t at = 0;
-    for (; bytes - at >= LINE; at += LINE) {
+    const size_t skew = (uintptr_t)actual % sizeof(float) ? 0 : (uintptr_t)actual % LINE;
+    const char *const sides[] = {actual, expected};
+    size_t at = LINE - skew < bytes ? LINE - skew : bytes;
+    char ends[2][2][LINE] = {0};
+    for (int side = 0; side < 2; side++)
+        memcpy(ends[0][side] + skew, sides[side], at);
+    screen_line(parts, ends[0][0], ends[0][1], safe_rtol, safe_atol);
+#pragma GCC unroll 2
+    for (const size_t last = bytes - (bytes - at) % LINE; at < last; at += LINE) {
         __builtin_prefetch((const void *)((uintptr_t)actual + at + PREFETCH_BYTES));
         __builtin_prefetch((const void *)((uintptr_t)expected + at + PREFETCH_BYTES));
-        screen_line(parts, (const char *)actual + at, (const char *)expected + at, safe_rtol,
-                    safe_atol);
+        screen_line(parts, sides[0] + at, sides[1] + at, safe_rtol, safe_atol);
     }
-    char tails[2][LINE] = {0};
-    memcpy(tails[0], (const char *)actual + at, bytes - at);
-    memcpy(tails[1], (const char *)expected + at, bytes - at);
-    screen_line(parts, tails[0], tails[1], safe_rtol, safe_atol);
+    for (int side = 0; side < 2; side++)
+        memcpy(ends[1][side], sides[side] + at, bytes - at);
+    screen_line(parts, ends[1][0], ends[1][1], safe_rtol, safe_atol);
 
+    screening totals[PARTS]; /* A copy, so that only this has to leave the registers. */
+    memcpy(totals, parts, sizeof totals);
     *figures = (nfp_figures){.finite = count};
     *close = true;
     bool any_signal = false;
-    for (int part = 0; part < PARTS; part++) {
-        const screening sums = parts[part];
-        for (int lane = 0; lane < FLOATS; lane++) {
-            figures->error_sum += sums.error_sum[lane];
-            figures->noise += sums.noise[lane];
-            figures->signal += sums.signal[lane];
-            figures->largest_error =
-                fmax(figures->largest_error, ((floats)sums.largest_error)[lane]);
-            any_signal |= sums.any_signal[lane] != 0;
-            *close &= sums.margins[lane] < 0;
-        }
+    for (size_t turn = 0; turn < LINE / sizeof(float); turn++) {
+        const size_t place = (turn + skew / sizeof(float)) % (LINE / sizeof(float));
+        const screening *sums = &totals[place / FLOATS];
+        const size_t lane = place % FLOATS;
+        const float largest = ((floats)sums->largest_error)[lane];
+        figures->error_sum += sums->error_sum[lane];
+        figures->noise += sums->noise[lane];
+        figures->signal += sums->signal[lane];
+        figures->largest_error =
+            largest > figures->largest_error ? largest : figures->largest_error;
+        any_signal |= sums->any_signal[lane] != 0;
+        *close &= sums->margins[lane] < 0;
     }
     const double least_sum = 0x1p-90; /* Squares that underflow are as nothing beside it. */
     return isfinite(figures->noise + figures->signal) &&
@@ -127,6 +137,20 @@ static bool screen(nfp_figures *figures, bool *close, const void *actual, const 
 }
 
 /* ---- Judging ---- */
+
+static void widen(double *values, const void *narrow, size_t count)
+{
+    const char *bytes = narrow;
+    size_t at = 0;
+    for (; count - at >= DOUBLES; at += DOUBLES) {
+        __builtin_prefetch((const void *)((uintptr_t)bytes + at * sizeof(float) + PREFETCH_BYTES));
+        const doubles wide =
+            __builtin_convertvector(LOAD(half_floats, bytes + at * sizeof(float)), doubles);
+        memcpy(values + at, &wide, sizeof wide);
+    }
+    for (; at < count; at++)
+        values[at] = LOAD(float, bytes + at * sizeof(float));
+}
 
 typedef struct judging {
     doubles error_sum, noise, signal, largest_error, largest_relative_error;
@@ -294,4 +318,4 @@ static void summarize(nfp_summary *summary, const double *values, const double *
     }
 }
 
-const nfp_loops LOOPS = {screen, judge, count_ulps, summarize};
+const nfp_loops LOOPS = {screen, widen, judge, count_ulps, summarize};

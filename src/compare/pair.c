@@ -13,7 +13,6 @@
 
 enum {
     TILE_ELEMENTS = 1 << 14,
-    READ_TILE_ELEMENTS = 1 << 16, /* Enough to pay for a system call. */
     ELEMENTS_WORTH_A_RUN = 1 << 19,
     MOST_SCRATCH_BYTES = 128 << 20, /* For all threads together. */
 };
@@ -79,7 +78,7 @@ nfp_status nfp_pair_init(nfp_pair *pair, const nfp_operand *actual, const nfp_op
                             "the bound's shape differs from that of the expected tensor");
     }
     pair->ruler = ruler_of(pair->actual.view.format);
-    const uint64_t elements = actual->read || expected->read ? READ_TILE_ELEMENTS : TILE_ELEMENTS;
+    const uint64_t elements = actual->read || expected->read ? NFP_LARGE_TILE : TILE_ELEMENTS;
     pair->tiles = nfp_pair_tiling(pair, elements, elements);
     if (nfp_pair_runs(pair) > 1)
         NFP_TRY(nfp_threads_choose(&pair->threads, options->rounding.threads, error));
@@ -117,7 +116,7 @@ nfp_tiling nfp_pair_tiling(const nfp_pair *pair, uint64_t elements, uint64_t wid
 
     /* A row that shares one scale stays whole, or else is taken alone. */
     if (view->matrix_slots != 0 && view->block_columns == NFP_WHOLE_AXIS)
-        width = READ_TILE_ELEMENTS;
+        width = NFP_LARGE_TILE;
     else
         width = nfp_max(nfp_min(width, elements / grain_rows) / grain_columns, 1) * grain_columns;
     tiles.width = nfp_min(width, view->columns);
@@ -223,7 +222,7 @@ nfp_status nfp_largest_in(double *largest, const nfp_input *input, unsigned thre
                           nfp_error *error)
 {
     nfp_pair alone = {.actual = *input, .expected = *input, .threads = threads};
-    alone.tiles = nfp_pair_tiling(&alone, READ_TILE_ELEMENTS, READ_TILE_ELEMENTS);
+    alone.tiles = nfp_pair_tiling(&alone, NFP_LARGE_TILE, NFP_LARGE_TILE);
     double runs[NFP_MAX_RUNS] = {0};
     NFP_TRY(nfp_pair_pass(NULL, &alone, raise_largest, runs, sizeof *runs, error));
     *largest = 0;

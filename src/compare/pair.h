@@ -49,7 +49,17 @@ static inline bool nfp_pair_has_tolerance(const nfp_pair *pair)
     return pair->options.ulps > 0 || nfp_pair_allows_error(pair);
 }
 
+/* Whether a pass is likely to need one look at the data where it lies, and no copy of it. */
+static inline bool nfp_pair_only_screens(const nfp_pair *pair)
+{
+    return (pair->options.rtol > 0 || pair->options.atol > 0) &&
+           pair->actual.view.format->format == NFP_F32 &&
+           pair->expected.view.format->format == NFP_F32;
+}
+
 /* ---- Tiles ---- */
+
+enum { NFP_LARGE_TILE = 1 << 16 }; /* Elements that pay for a system call. */
 
 /* Cuts ACTUAL into tiles of about `elements`, no wider than `width` if its blocks allow that. */
 nfp_tiling nfp_pair_tiling(const nfp_pair *pair, uint64_t elements, uint64_t width);

@@ -112,7 +112,11 @@ nfp_tensor nfp_piece_at(nfp_scratch *scratch, const nfp_input *input, nfp_window
 {
     const nfp_operand *operand = &input->operand;
     const nfp_view *view = &input->view;
-    nfp_tensor piece = nfp_piece_like(scratch, operand->tensor, window.rows, window.columns);
+    const bool is_dense = window.rows == 1 || window.columns == view->columns;
+    const bool needs_memory = operand->read || !is_dense || nfp_view_has_blocks(view);
+    nfp_tensor piece = needs_memory
+                           ? nfp_piece_like(scratch, operand->tensor, window.rows, window.columns)
+                           : describe_piece(operand->tensor, window.rows, window.columns);
     if (operand->read) {
         nfp_error *error = first_error(scratch);
         if (error)
@@ -124,7 +128,8 @@ nfp_tensor nfp_piece_at(nfp_scratch *scratch, const nfp_input *input, nfp_window
 
     if (nfp_view_has_blocks(view))
         copy_scales(&piece, view, window);
-    if (window.rows == 1 || window.columns == view->columns) {
+    if (is_dense) {
+        piece.scales = needs_memory ? piece.scales : scratch->memory; /* None, but not NULL. */
         piece.data = nfp_view_data(view, window.row, window.column);
         return piece;
     }
@@ -215,4 +220,12 @@ bool nfp_pieces_identical(const nfp_tensor *a, const nfp_tensor *b)
     const nfp_tensor_size size = nfp_piece_view(a).size;
     return nfp_same_encoding(a, b) && memcmp(a->scales, b->scales, size.scale_bytes) == 0 &&
            memcmp(a->data, b->data, size.data_bytes) == 0;
+}
+
+uint64_t nfp_count_differences(const uint8_t *a, const uint8_t *b, uint64_t size)
+{
+    uint64_t count = 0;
+    for (uint64_t i = memcmp(a, b, size) == 0 ? size : 0; i < size; i++)
+        count += a[i] != b[i];
+    return count;
 }

@@ -72,4 +72,7 @@ double nfp_piece_largest(nfp_scratch *scratch, const nfp_tensor *piece);
 bool nfp_same_encoding(const nfp_tensor *a, const nfp_tensor *b);
 bool nfp_pieces_identical(const nfp_tensor *a, const nfp_tensor *b);
 
+/* Of bytes. */
+uint64_t nfp_count_differences(const uint8_t *a, const uint8_t *b, uint64_t size);
+
 #endif

@@ -90,3 +90,16 @@ def test_the_inputs_of_a_product_lead_to_its_unit():
         narrowfp.testing.assert_close(actual, narrowfp.matmul(a, b, **inputs), a=a, b=b, **inputs)
     with pytest.raises(TypeError, match="both a and b"):
         narrowfp.compare(actual, actual, a=a)
+
+
+def test_figures_do_not_depend_on_where_the_arrays_lie():
+    def placed(values, offset):
+        room = np.empty(values.nbytes + 64, np.uint8)
+        copy = room[offset : offset + values.nbytes].view(np.float32)
+        copy[:] = values
+        return copy
+
+    expected = VALUES.ravel()[:1001]
+    actual = expected + expected[::-1] / 1000
+    found = [narrowfp.compare(placed(actual, n), expected, atol=1).details for n in range(64)]
+    assert found == [found[0]] * 64
