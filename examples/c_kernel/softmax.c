@@ -51,7 +51,7 @@ int main(void)
             matrix[row][column] = (float)(column * (row + 1)) / 64;
 
     nfp_error error;
-    const nfp_launch launch = {.grid = {ROWS}, .group = {LANES}};
+    const nfp_launch launch = {.grid.x = ROWS, .group.x = LANES};
     if (launch_softmax(&launch, (float *)matrix, COLUMNS, &error) != NFP_OK) {
         fprintf(stderr, "%s\n", error.message);
         return 1;

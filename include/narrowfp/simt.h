@@ -5,7 +5,7 @@
  *         values[blockIdx.x * blockDim.x + threadIdx.x] *= factor;
  *     }
  *
- *     launch_scale(&(nfp_launch){.grid = {4}, .group = {256}}, values, 2.0f, &error);
+ *     launch_scale(&(nfp_launch){.grid.x = 4, .group.x = 256}, values, 2.0f, &error);
  *
  * A launch is a grid of workgroups, a workgroup is up to 1,024 lanes, and each run of 64 (or 32)
  * lanes is a wave. A workgroup stays on one thread, where its lanes take turns: each runs until it

@@ -6,14 +6,14 @@
 #include "simt/runtime.h"
 
 /* Numbers the dispatch and sets `is_debugged`. Debugged dispatches run one at a time. */
-void nfp_debug_begin_dispatch(nfp_dispatch *dispatch);
-void nfp_debug_end_dispatch(const nfp_dispatch *dispatch);
+void nfp_debug_begin_dispatch(nfp_dispatch *starting);
+void nfp_debug_end_dispatch(const nfp_dispatch *ending);
 
-void nfp_debug_add_worker(nfp_worker *worker);
-void nfp_debug_remove_worker(const nfp_worker *worker);
+void nfp_debug_add_worker(nfp_worker *added);
+void nfp_debug_remove_worker(const nfp_worker *removed);
 
 /* For a debugged dispatch: worker->lane is about to run. */
-void nfp_debug_enter_lane(const nfp_worker *worker);
+void nfp_debug_enter_lane(const nfp_worker *self);
 
 /* For a debugged dispatch: stops the program while its lanes can still be seen. */
 void nfp_debug_show_mistake(const char *text);

@@ -63,6 +63,15 @@ static nfp_status choose_stack(size_t *bytes, size_t requested, nfp_error *error
     return NFP_OK;
 }
 
+static nfp_status check_fault_action(nfp_error *error)
+{
+    const char *action = getenv("NARROWFP_ON_FAULT");
+    if (action && *action && !nfp_mistakes_are_fatal())
+        return nfp_fail(error, NFP_ERR_ARGUMENT, "NARROWFP_ON_FAULT is '%s'; expected abort",
+                        action);
+    return NFP_OK;
+}
+
 static nfp_dim3 with_defaults(nfp_dim3 size)
 {
     return (nfp_dim3){size.x, size.y ? size.y : 1, size.z ? size.z : 1};
@@ -92,6 +101,7 @@ static nfp_status plan(nfp_dispatch *dispatch, const nfp_launch *launch, nfp_err
                         launch->shared_bytes, NFP_MAX_SHARED_BYTES);
     NFP_TRY(nfp_wave_size(&dispatch->wave_size, launch->wave_size, error));
     NFP_TRY(choose_stack(&dispatch->stack_bytes, launch->stack_bytes, error));
+    NFP_TRY(check_fault_action(error));
     dispatch->grid = grid;
     dispatch->group = group;
     dispatch->group_count = volume(grid);

@@ -62,7 +62,9 @@ static nfp_fiber *fiber_for(nfp_worker *worker, const nfp_lane *lane)
     nfp_fiber *fiber = worker->idle;
     if (fiber)
         worker->idle = fiber->next;
-    else if (!(fiber = add_fiber(worker)))
+    else
+        fiber = add_fiber(worker);
+    if (!fiber)
         nfp_fail_stacks(worker);
     return fiber;
 }
@@ -265,7 +267,9 @@ static void finish_lane(nfp_worker *worker)
     nfp_wave *wave = worker->wave;
     wave->live &= ~nfp_bit(lane->in_wave);
     lane->fiber = NULL;
-    if (!wave->ready && !(wave = find_ready_wave(worker))) {
+    if (!wave->ready)
+        wave = find_ready_wave(worker);
+    if (!wave) {
         run_next_group(worker);
         return;
     }

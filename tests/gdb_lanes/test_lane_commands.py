@@ -187,7 +187,7 @@ def test_mistyped_commands(build):
 
 
 def dump_core(build, kernel, folder):
-    """Crash with no debugger attached if the system leaves core files here, else under plain GDB."""
+    """Crash with no debugger if the system leaves core files here, else under plain GDB."""
     limit = resource.getrlimit(resource.RLIMIT_CORE)[1]
     command = [c_program(build), kernel]
     subprocess.run(

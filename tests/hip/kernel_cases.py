@@ -68,9 +68,8 @@ def compact(rng):
 
 def rms_norm(rng):
     x = (rng.integers(-100, 100, (11, 150)) / 2**14).astype(ml_dtypes.bfloat16)
-    wide = x.astype(
-        np.float32
-    )  # Its squares sum exactly, and are small enough for epsilon to show.
+    # The squares sum exactly, and are small enough for epsilon to show.
+    wide = x.astype(np.float32)
     rms = np.sqrt((wide * wide).sum(axis=1, keepdims=True) / np.float32(150) + np.float32(1e-5))
     return Case([150, x], [(wide / rms).astype(ml_dtypes.bfloat16)])
 
@@ -113,7 +112,7 @@ CASES = {
 
 
 def check_example(name, run_program, folder):
-    """Give `run_program` the arguments of the example `name`, and check the files that it writes."""
+    """Give `run_program` the arguments of the example `name`, and check the files it writes."""
     case = CASES[name](np.random.default_rng(4))
     words = []
     for position, argument in enumerate(case.arguments):

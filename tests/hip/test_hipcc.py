@@ -94,7 +94,7 @@ def test_errors_point_at_the_users_lines(hipcc, tmp_path):
     report = re.sub(r"substitution failed:\n.*", "", report)
     places = {tuple(line.split(":")[:2]) for line in report.splitlines() if " error: " in line}
     assert places == {("bad.hip", str(n)) for n, text in enumerate(lines, 1) if "error" in text}
-    assert os.listdir(tmp_path) == ["bad.hip"]
+    assert list(tmp_path.iterdir()) == [tmp_path / "bad.hip"]
 
 
 @pytest.mark.parametrize(
@@ -162,7 +162,7 @@ def test_interrupt_leaves_no_scratch_files(build, tmp_path):
     command = [build / "bin/narrowfp-hipcc", "a.hip"]
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as wrapper:
         assert wrapper.stdout.readline() == b"started\n"
-        assert os.listdir(scratch)
+        assert any(scratch.iterdir())
         wrapper.terminate()
         assert wrapper.wait() == -signal.SIGTERM
-    assert not os.listdir(scratch)
+    assert not any(scratch.iterdir())

@@ -1,3 +1,6 @@
+# A size such as {4} is short for {4, 1, 1}.
+add_compile_options(-Wno-missing-field-initializers)
+
 narrowfp_c_test(simt_launch launch_test.c LIBRARIES narrowfp-simt Threads::Threads)
 narrowfp_c_test(simt_mistakes mistakes_test.c LIBRARIES narrowfp-simt)
 # Its crashes are planted, and their source lines must be found.

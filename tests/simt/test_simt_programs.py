@@ -47,6 +47,14 @@ def test_a_mistake_can_end_the_process(program, mistake, ending):
     assert done.returncode == -signal.Signals[ending]
 
 
+@pytest.mark.parametrize("variable", ["ON_FAULT", "WAVE_SIZE", "STACK_KIB"])
+def test_a_mistyped_variable_is_named(build, variable):
+    name = f"NARROWFP_{variable}"
+    done = planted.run([build / "examples/bin/c_kernel_softmax"], **{name: "64k"})
+    assert (done.returncode, done.stdout) == (1, "")
+    assert f"{name} is '64k'; expected" in done.stderr
+
+
 def test_without_debug_information_the_remedy_is_given(build, tmp_path):
     done = planted.run(planted.compile_against(build, tmp_path / "a", "gcc", "-g0"), "crash")
     assert planted.CULPRIT in done.stderr

@@ -32,8 +32,7 @@ class StandIn:
     def is_loaded(self) -> bool:
         return self.objfile is not None and self.objfile.is_valid()
 
-    def load(self) -> None:
-        program = gdb.current_progspace().filename
+    def load(self, program: str | None) -> None:
         if self.is_loaded() or not (program and Path(program).is_file() and COPY.is_file()):
             return
         if needs_runtime(Path(program)):

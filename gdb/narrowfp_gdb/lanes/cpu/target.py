@@ -137,8 +137,9 @@ class CpuTarget:
     def adopt(self, objfile: gdb.Objfile) -> None:
         if self.stand_in.is_loading or objfile.owner is not None:
             return
-        if objfile.filename == objfile.progspace.filename and gdb.selected_thread() is None:
-            self.stand_in.load()
+        is_program = objfile.progspace and objfile.filename == objfile.progspace.filename
+        if is_program and gdb.selected_thread() is None:
+            self.stand_in.load(objfile.filename)
         if LIBRARY not in (objfile.filename or ""):
             return
         self.stand_in.give_way()
