@@ -94,5 +94,7 @@ def gguf_bytes(tensors, *, alignment=32, count=None, data=bytes(64)):
     head += text("words") + struct.pack("<IIQ", 9, 8, 2) + text("a") + text("bc")
     head += text("general.alignment") + struct.pack("<II", 4, alignment)
     for name, extents, kind, offset in tensors:
-        head += text(name) + struct.pack(f"<I{len(extents)}QIQ", len(extents), *extents, kind, offset)
+        head += text(name) + struct.pack(
+            f"<I{len(extents)}QIQ", len(extents), *extents, kind, offset
+        )
     return head + bytes(-len(head) % 32) + data

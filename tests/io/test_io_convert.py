@@ -90,7 +90,9 @@ def test_a_convention_is_read_and_written_without_loss(
 def test_a_multiplier_becomes_a_divisor(narrowfp_cli, read, tmp_path):
     source = save(tmp_path / "in.safetensors", named(CHECKPOINTS[6][1]))
     out = tmp_path / "out.safetensors"
-    assert "inverted" in narrowfp_cli("convert", source, out, "--convention=compressed-tensors").stderr
+    assert (
+        "inverted" in narrowfp_cli("convert", source, out, "--convention=compressed-tensors").stderr
+    )
     divisor = (1 / GLOBAL).reshape(1)
     expected = {"_packed": PACKED, "_scale": FP4_SCALES, "_global_scale": divisor}
     assert_same_arrays(load(out), named(expected))
@@ -119,11 +121,18 @@ def test_nothing_is_guessed(refusal, tmp_path, arrays, flags, reason):
 def test_the_first_nan_is_named(refusal, tmp_path):
     array = np.zeros((2000, 1000), np.float16)
     array.flat[[1_234_567, 1_400_000]] = np.nan
-    assert "element 1234567" in refusal(save(tmp_path / "in.safetensors", {"w": array}), "--to=e2m1")
+    assert "element 1234567" in refusal(
+        save(tmp_path / "in.safetensors", {"w": array}), "--to=e2m1"
+    )
 
 
 def test_what_is_left_alone_is_said(narrowfp_cli, tmp_path):
-    arrays = {"w": normal(2, 32), "v": normal(2, 32), "bias": normal(2), "ids": np.eye(2, dtype=int)}
+    arrays = {
+        "w": normal(2, 32),
+        "v": normal(2, 32),
+        "bias": normal(2),
+        "ids": np.eye(2, dtype=int),
+    }
     source, out = save(tmp_path / "in.safetensors", arrays), tmp_path / "out.safetensors"
     notes = narrowfp_cli("convert", source, out, "--to=mxfp8", "--skip=v").stderr
     assert "(fewer than two dimensions): 'bias'" in notes
@@ -185,7 +194,10 @@ def test_a_folder_gets_its_index_config_and_other_files(narrowfp_cli, model, tmp
     narrowfp_cli("compare", out, model)
 
     narrowfp_cli("convert", out, back, "--to", "bf16")
-    assert json.loads((back / "config.json").read_text()) == {"hidden_size": 64, "dtype": "bfloat16"}
+    assert json.loads((back / "config.json").read_text()) == {
+        "hidden_size": 64,
+        "dtype": "bfloat16",
+    }
     assert "not empty" in narrowfp_cli("convert", model, out, "--to=nvfp4", status=2).stderr
     assert "never overwritten" in narrowfp_cli("convert", model, model, status=2).stderr
 
@@ -198,7 +210,9 @@ def test_a_folder_resumes_only_the_same_conversion(narrowfp_cli, model, tmp_path
     def allow_only_the_first_shard():
         resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
 
-    narrowfp_cli("convert", model, out, "--to=mxfp4", status=2, preexec_fn=allow_only_the_first_shard)
+    narrowfp_cli(
+        "convert", model, out, "--to=mxfp4", status=2, preexec_fn=allow_only_the_first_shard
+    )
     (first,) = out.glob("*.safetensors")
     written = first.stat()
     assert "unfinished" in narrowfp_cli("inspect", out, status=2).stderr

@@ -7,6 +7,7 @@ import struct
 import subprocess
 import time
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -189,5 +190,5 @@ def test_a_kill_leaves_earlier_output_whole(build, tmp_path):
 
 
 def bytes_written(process):
-    with open(f"/proc/{process}/io") as counts:
-        return int(dict(map(str.split, counts))["wchar:"])
+    counts = Path(f"/proc/{process}/io").read_text().splitlines()
+    return int(dict(map(str.split, counts))["wchar:"])

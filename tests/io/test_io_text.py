@@ -17,6 +17,7 @@ SPELLINGS = [
     "Layer 3 output (bf16)\n\na,b,c\n1.5,-2,3,\n4,0.25,600,\n",
     "# saved by savetxt\n  1.5  \u22122   3 # first\n  +4  0x1p-2  600\n",
     ",1.5,-2,3\n,4,0.25,600\n",
+    "```csv\n1.5,-2,3\n4,0.25,600\n```\n",
     "[[1.5,-2,3],[4,0.25,600]]",
     "[[  1.5  -2.\n    3.  ]\n [  4.    0.25 600.  ]]",
     "[1.5, -2, 3]\n[4, 0.25, 600]\n",
@@ -106,5 +107,7 @@ def test_numpy_both_ways(narrowfp_cli, values, tmp_path, ending, delimiter, arra
 
 
 def test_a_pipe(narrowfp_cli, tmp_path):
-    narrowfp_cli("convert", "/dev/stdin", tmp_path / "out.txt", "--format=e4m3", input="0x38 0x40\n")
+    narrowfp_cli(
+        "convert", "/dev/stdin", tmp_path / "out.txt", "--format=e4m3", input="0x38 0x40\n"
+    )
     assert (tmp_path / "out.txt").read_text() == "1 2\n"

@@ -65,11 +65,11 @@ static void close_bracket(nfp_words *words, nfp_gap *gap)
     words->calls >>= 1;
 }
 
-/* A spreadsheet's error value, such as #N/A, is no comment. */
+/* Markdown's fence counts as one, but not a spreadsheet's error value, such as #N/A. */
 static bool starts_comment(const nfp_words *words)
 {
-    if (words->next == '/')
-        return peek_further(words) == '/';
+    if (words->next == '/' || words->next == '`')
+        return peek_further(words) == words->next;
     return words->next == '#' && !is_one_of(peek_further(words), "NDVR");
 }
 

@@ -107,7 +107,8 @@ static nfp_status convert_band(const transfer *job, worker *self, uint64_t numbe
 static nfp_status report(const transfer *job, uint64_t tasks_done, nfp_error *error)
 {
     const nfp_conversion *conversion = job->conversion;
-    const uint64_t done = conversion->done + job->bytes / job->tasks * tasks_done;
+    const uint64_t done =
+        nfp_min(conversion->done + job->bytes / job->tasks * tasks_done, conversion->total);
     if (conversion->progress && !conversion->progress(conversion->context, done, conversion->total))
         return nfp_fail(error, NFP_ERR_SYSTEM, "the conversion was interrupted");
     return NFP_OK;
