@@ -17,7 +17,7 @@ FOR_GPU = -DNARROWFP_TESTS=ON -DNARROWFP_GPU_TESTS_ONLY=ON -DNARROWFP_PYTHON=$(P
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS)
 
 .PHONY: all demo test test-peers test-exhaustive test-sanitized test-gpu fuzz lint bench bench-gpu \
-        clean
+        wheel clean
 
 all:
 	@tools/setup build
@@ -26,13 +26,17 @@ all:
 demo: all
 	@examples/demo/run $(BUILD)
 
+wheel:
+	@tools/setup build wheel
+	tools/wheel $(BUILD)/dist
+
 test:
 	@tools/setup build test
 	$(call build,$(BUILD),$(WITH_TESTS))
 	$(CTEST) --test-dir $(BUILD) --label-exclude 'peers|exhaustive'
 
 test-peers:
-	@tools/setup build test peers
+	@tools/setup build test peers wheel
 	$(call build,$(BUILD),$(WITH_TESTS))
 	$(CTEST) --test-dir $(BUILD) --label-regex peers
 

@@ -30,6 +30,11 @@ foreach(place IN LISTS staged)
     endforeach()
 endforeach()
 
+if(SKBUILD)
+    include(wheel.cmake)
+    return()
+endif()
+
 # ---- Static libraries, and how build systems find them ----
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME development)

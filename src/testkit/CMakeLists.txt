@@ -1,6 +1,10 @@
 narrowfp_library(narrowfp-testkit flags.c numbers.c random.c words.c)
 target_link_libraries(narrowfp-testkit PUBLIC narrowfp)
 
+if(SKBUILD) # A wheel cannot carry XRT.
+    return()
+endif()
+
 # XRT's own pkg-config file names the wrong prefix on Debian.
 set(xrt_roots ENV XILINX_XRT /opt/xilinx/xrt)
 find_path(NARROWFP_XRT_INCLUDE experimental/xrt_xclbin.h HINTS ${xrt_roots}

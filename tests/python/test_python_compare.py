@@ -103,3 +103,24 @@ def test_figures_do_not_depend_on_where_the_arrays_lie():
     actual = expected + expected[::-1] / 1000
     found = [narrowfp.compare(placed(actual, n), expected, atol=1).details for n in range(64)]
     assert found == [found[0]] * 64
+
+
+def test_a_products_bound_passes_its_unit_and_fails_a_dropped_step():
+    a, b = np.random.default_rng(2).standard_normal((2, 16, 128)).astype(ml_dtypes.float8_e4m3fn)
+    exact = a.astype(np.float64) @ b.astype(np.float64).T
+    bound = narrowfp.matmul_bound(a, b, "hopper-wgmma")
+    actual = narrowfp.matmul(a, b, "hopper-wgmma")
+    assert not narrowfp.compare(actual, exact)
+    assert_close(actual, exact, bound=bound)
+    with pytest.raises(AssertionError, match="MISMATCH"):
+        assert_close(narrowfp.matmul(a[:, 32:], b[:, 32:], "hopper-wgmma"), exact, bound=bound)
+
+
+def test_a_failure_names_its_cause():
+    tensor = narrowfp.quantize(VALUES, "mxfp4")
+    swapped = narrowfp.Tensor("mxfp4", tensor.data << 4 | tensor.data >> 4, tensor.scales)
+    (cause,) = narrowfp.compare(swapped, VALUES).causes
+    assert (cause.id, cause.share) == ("nibble-order", 1)
+    with pytest.raises(AssertionError, match="nibble-order") as caught:
+        assert_close(swapped, VALUES)
+    assert cause.remedy.split()[0] in str(caught.value)
