@@ -10,11 +10,13 @@ from concurrent.futures import Executor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import _capi
 from ._compare import Comparison, Tolerance, c_compare_options, take_comparison
 from ._files import PathLike, c_open_options, globs, opened
+from ._formats import FormatLike
 from ._library import Error, c_string, core, files, free
 from ._tasks import for_workers, run_all
 
@@ -86,13 +88,13 @@ class _Job:
     actual: str
     expected: str
     bound: str | None
-    scale_layout: str
+    reading: _capi.OpenOptions
     tolerance: Tolerance
 
     def open(self, stack: ExitStack) -> list[ctypes.c_void_p]:
-        options = c_open_options(None, None, self.scale_layout)
-        paths = filter(None, (self.actual, self.expected, self.bound))
-        return [stack.enter_context(opened(path, options)) for path in paths]
+        sides = [opened(self.actual, self.reading), opened(self.expected, self.reading)]
+        bounds = [opened(self.bound)] if self.bound else []
+        return [stack.enter_context(file) for file in sides + bounds]
 
     def __call__(self, task: list[Names]) -> dict[str, Comparison | str]:
         with ExitStack() as stack:
@@ -117,6 +119,8 @@ def _plan(job: _Job, only: list[str], skip: list[str]) -> tuple[list[list[Names]
     """Return the tasks, each within one shard of ACTUAL, and the tensors that have no partner."""
     shards: dict[bytes, list[tuple[Names, int]]] = {}
     problems = {}
+    # A path that opens, yet does not exist, ends in a tensor's name: the others are not missing.
+    whole_actual, whole_expected = Path(job.actual).exists(), Path(job.expected).exists()
     with ExitStack() as stack:
         pairs, count = ctypes.POINTER(_capi.EntryPair)(), ctypes.c_size_t()
         files().pair_entries(pairs, count, *job.open(stack)[:2])
@@ -130,7 +134,7 @@ def _plan(job: _Job, only: list[str], skip: list[str]) -> tuple[list[list[Names]
             if pair.actual and pair.expected:
                 names = (name, os.fsdecode(pair.expected.contents.name))
                 shards.setdefault(entry.path, []).append((names, entry.stored_bytes))
-            else:
+            elif whole_expected if pair.actual else whole_actual:
                 problems[name] = "only in ACTUAL" if pair.actual else "only in EXPECTED"
 
     tasks: dict[tuple[bytes, int], list[Names]] = {}
@@ -150,6 +154,8 @@ def compare_checkpoints(
     only: str | Sequence[str] = (),
     skip: str | Sequence[str] = (),
     bound: PathLike | None = None,
+    format: FormatLike | None = None,
+    shape: Sequence[int] | None = None,
     scale_layout: str = "row-major",
     **tolerance: Unpack[Tolerance],
 ) -> CheckpointComparison:
@@ -160,7 +166,8 @@ def compare_checkpoints(
     """
     c_compare_options(tolerance)  # A mistake is better reported here than by each worker.
     bounds = None if bound is None else for_workers(bound)
-    job = _Job(for_workers(actual), for_workers(expected), bounds, scale_layout, tolerance)
+    reading = c_open_options(format, shape, scale_layout)
+    job = _Job(for_workers(actual), for_workers(expected), bounds, reading, tolerance)
     tasks, problems = _plan(job, globs(only), globs(skip))
     if not tasks and not problems:
         raise ValueError(f"there is no tensor to compare in {actual} and {expected}")

@@ -111,6 +111,7 @@ def test_choosing_tensors_and_tolerances(fp8_model, damaged, tmp_path):
     bounded = compare(only="*.[23].*", bound=tmp_path / "bound.safetensors")
     assert bounded.tensors[LAYER(3)]
     assert list(bounded.problems) == [LAYER(2)]
+    assert narrowfp.compare_checkpoints(f"{damaged}:{LAYER(0)}", fp8_model[0])
     with pytest.raises(ValueError, match="no tensor to compare"):
         compare(only="absent")
     with pytest.raises(TypeError, match="tolerance"):

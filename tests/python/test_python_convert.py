@@ -8,27 +8,16 @@ import ml_dtypes
 import narrowfp
 import numpy as np
 import pytest
+from narrow_oracle import DTYPES
 from narrowfp import Tensor
 
 VALUES = np.random.default_rng(2).normal(size=(3, 5, 70)).astype(np.float32)
-DTYPES = {
-    "bf16": ml_dtypes.bfloat16,
-    "f16": np.float16,
-    "e4m3": ml_dtypes.float8_e4m3fn,
-    "e5m2": ml_dtypes.float8_e5m2,
-    "e4m3fnuz": ml_dtypes.float8_e4m3fnuz,
-    "e5m2fnuz": ml_dtypes.float8_e5m2fnuz,
-    "e4m3b11fnuz": ml_dtypes.float8_e4m3b11fnuz,
-    "e4m3ieee": ml_dtypes.float8_e4m3,
-    "e3m4": ml_dtypes.float8_e3m4,
-    "e2m3": ml_dtypes.float6_e2m3fn,
-    "e3m2": ml_dtypes.float6_e3m2fn,
-    "e2m1": ml_dtypes.float4_e2m1fn,
-}
+NARROW = [name for name in DTYPES if name not in ("f64", "f32", "e8m0")]
 
 
-@pytest.mark.parametrize(("name", "dtype"), DTYPES.items())
-def test_codes_and_values_are_those_of_ml_dtypes(name, dtype):
+@pytest.mark.parametrize("name", NARROW)
+def test_codes_and_values_are_those_of_ml_dtypes(name):
+    dtype = DTYPES[name]
     typed = VALUES.astype(dtype)
     codes = typed.view(f"u{typed.itemsize}")
     for fmt in (name, dtype, typed.dtype, typed.dtype.name):

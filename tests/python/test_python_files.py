@@ -85,3 +85,4 @@ def test_numpys_own_files_and_raw_bytes(tmp_path):
     np.testing.assert_array_equal(loaded.dequantize(), fp8.astype(np.float32), strict=True)
     narrowfp.convert_checkpoint(tmp_path / "a.bin", tmp_path / "b.npy", "f32", **described)
     np.testing.assert_array_equal(np.load(tmp_path / "b.npy"), fp8.astype(np.float32), strict=True)
+    assert narrowfp.compare_checkpoints(tmp_path / "a.bin", tmp_path / "a.npy", **described)

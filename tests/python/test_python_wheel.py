@@ -57,7 +57,6 @@ def run(scratch):
         "CMAKE_C_COMPILER_LAUNCHER": "ccache",
         "CCACHE_DIR": os.environ.get("CCACHE_DIR", str(scratch / "ccache")),
         "CCACHE_BASEDIR": str(scratch),
-        "CCACHE_STATSLOG": str(scratch / "ccache.log"),
         "VENV": sys.prefix,
     }
 
