@@ -9,10 +9,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-# Both are read when NumPy loads. On a processor newer than itself, OpenBLAS may settle for AVX2.
+# OpenBLAS reads these as NumPy loads. Where they pin it to AVX2, it runs at half its rate.
+os.environ.pop("OPENBLAS_CORETYPE", None)
+os.environ.pop("OPENBLAS_L2_SIZE", None)
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
-if "avx512f" in Path("/proc/cpuinfo").read_text():
-    os.environ.setdefault("OPENBLAS_CORETYPE", "SKYLAKEX")
 sys.path.insert(0, str(Path(sys.argv[1]).resolve() / "python"))
 
 import narrowfp
