@@ -8,14 +8,14 @@ from gdb_driver import run_gdb
 
 BLOCK = re.compile(r"^```gdb\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 EXCHANGE = re.compile(r"^\(gdb\) (.*)\n((?:(?!\(gdb\) ).*\n)*)", re.MULTILINE)
-THREAD_LIBRARY = re.compile(r"^.*libthread_db.*\n", re.MULTILINE)
+# What depends on the compiler or on GDB's release: addresses, frame numbers, parameter types.
+INCIDENTAL = re.compile(
+    r"^.*libthread_db.*$|0x([0-9a-f]+|\.\.\.)( in )?|^#\d+|(?<=\w)\([^()]*\)(?= \()", re.MULTILINE
+)
 
 
 def essence(output):
-    """The words, with addresses and frame numbers left out, since those depend on the compiler."""
-    return re.sub(
-        r"(0x[0-9a-f]+|0x\.\.\.)( in )?|#\d+", " ", THREAD_LIBRARY.sub("", output)
-    ).split()
+    return INCIDENTAL.sub(" ", output).split()
 
 
 @pytest.fixture(scope="module")
