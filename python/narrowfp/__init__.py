@@ -1,7 +1,7 @@
 """See, convert and check the narrow floats of GPU kernels, bit for bit.
 
 Arrays may be NumPy's, ml_dtypes', PyTorch's, or anything with DLPack or the buffer protocol. Every
-number is computed in C, with the GIL released.
+number is computed in C, with the GIL released. Arrays on an NVIDIA GPU are worked on there.
 """
 
 from . import testing

@@ -8,9 +8,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from . import _capi, _dlpack
+from . import _capi, _cuda, _dlpack
+from ._cuda import GpuCodes
 from ._formats import NUMPY_DTYPES, Format, FormatLike, code_dtype, find_format, name_of
-from ._library import InputError
+from ._library import InputError, core
 from ._options import unsigned
 
 #: An array of NumPy, ml_dtypes or PyTorch, anything with DLPack or a buffer, or plain numbers.
@@ -22,7 +23,7 @@ Codes: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 class View:
     """An array's own memory as unsigned codes, and what they mean."""
 
-    codes: Codes
+    codes: Codes | GpuCodes
     format: Format
     packed: bool = False  #: Two FP4 codes to a byte, as in torch.float4_e2m1fn_x2.
 
@@ -87,8 +88,12 @@ def _view_torch(tensor: Any) -> View:
 
 
 def _view_dlpack(array: Any) -> View:
-    if array.__dlpack_device__()[0] not in _dlpack.HOST_DEVICES:
-        raise TypeError("the array is not in the processor's memory; copy it there first")
+    device = array.__dlpack_device__()[0]
+    if device in _cuda.DEVICES:
+        on_gpu = GpuCodes(array)
+        return View(on_gpu, _element_format(on_gpu.export.type_name), on_gpu.export.packed)
+    if device not in _dlpack.HOST_DEVICES:
+        raise TypeError("the array is not in the processor's memory or an NVIDIA GPU's; copy it")
     export = _dlpack.Export(array)
     fmt = _element_format(export.type_name)
     codes = borrow(export, export.address, export.shape, code_dtype(fmt), export.strides)
@@ -117,12 +122,16 @@ def borrow(
     return np.asarray(_Loan(owner, interface | {"version": 3}))
 
 
-def is_dense(codes: Codes) -> bool:
+def is_dense(codes: Codes | GpuCodes) -> bool:
+    if isinstance(codes, GpuCodes):
+        return codes.is_dense
     return codes.flags.c_contiguous and codes.dtype.isnative
 
 
-def dense(codes: Codes) -> Codes:
+def dense(codes: Codes | GpuCodes) -> Codes | GpuCodes:
     """Return the array itself if the library can read it in place, else a copy."""
+    if isinstance(codes, GpuCodes):
+        return codes.dense()
     return codes if is_dense(codes) else codes.astype(codes.dtype.newbyteorder("="), order="C")
 
 
@@ -139,10 +148,35 @@ def checked_shape(shape: Any) -> tuple[int, ...]:
     return tuple(unsigned("an extent of the shape", extent) for extent in extents)
 
 
-def attach(tensor: _capi.Tensor, member: str, codes: Codes) -> None:
+def attach(tensor: _capi.Tensor, member: str, codes: Codes | GpuCodes) -> None:
     """Point `data` or `scales` at a dense array, which then lives as long as the struct."""
-    setattr(tensor, member, ctypes.c_void_p(codes.ctypes.data))
+    address = codes.address if isinstance(codes, GpuCodes) else codes.ctypes.data
+    setattr(tensor, member, ctypes.c_void_p(address))
     setattr(tensor, f"{member}_owner", codes)
+
+
+def owners(*tensors: _capi.Tensor) -> list[Codes | GpuCodes]:
+    """Return the arrays that are attached to the structs."""
+    names = ("data_owner", "scales_owner")
+    return [getattr(tensor, name) for tensor in tensors for name in names if hasattr(tensor, name)]
+
+
+def library_for(*tensors: _capi.Tensor) -> Any:
+    """Return `core`, or its like for the GPU if the tensors are there."""
+    arrays = owners(*tensors)
+    on_gpu = [codes for codes in arrays if isinstance(codes, GpuCodes)]
+    if 0 < len(on_gpu) < len(arrays):
+        raise TypeError("some of the arrays are on a GPU and some are not; move them to one place")
+    return _cuda.Gpu(on_gpu) if on_gpu else core
+
+
+def empty_beside(
+    tensor: _capi.Tensor, shape: tuple[int, ...], dtype: np.dtype[Any]
+) -> Codes | GpuCodes:
+    """Return a new array in the same memory as the tensor's data."""
+    if isinstance(tensor.data_owner, GpuCodes):
+        return tensor.data_owner.empty_beside(shape, dtype)
+    return np.empty(shape, dtype)
 
 
 def c_view(view: View) -> _capi.Tensor:
@@ -151,11 +185,13 @@ def c_view(view: View) -> _capi.Tensor:
     return tensor
 
 
-def deliver(codes: Codes, kin: Array, dtype: FormatLike | None = None) -> Array:
+def deliver(codes: Codes | GpuCodes, kin: Array, dtype: FormatLike | None = None) -> Array:
     """Return new `codes` as an array of `kin`'s library, viewed as `dtype` if that is given.
 
     A dtype of PyTorch or ml_dtypes is kept. A name must be of a type that the library has.
     """
+    if isinstance(codes, GpuCodes):
+        return codes.deliver(dtype)
     if type(dtype).__module__ == "torch":
         return sys.modules["torch"].from_numpy(codes).view(dtype)
     if dtype is not None:

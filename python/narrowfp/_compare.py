@@ -14,7 +14,7 @@ from ._formats import FormatLike, find_format, has_blocks
 from ._library import core, take_string
 from ._matmul import c_matmul_options
 from ._options import Rounding, c_options, unsigned
-from ._tensor import Tensor, c_tensor
+from ._tensor import Tensor, c_tensor_anywhere
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -100,7 +100,7 @@ def c_compare_options(tolerance: Tolerance) -> _capi.CompareOptions:
 
 def _operand(value: Array | Tensor, fmt: FormatLike | None) -> _capi.Tensor:
     if fmt is None or isinstance(value, Tensor) or not _arrays.view_of(value).is_integer:
-        return c_tensor(value)
+        return c_tensor_anywhere(value)
     if has_blocks(find_format(fmt)):
         raise ValueError(f"{fmt} has scales; pass a narrowfp.Tensor")
     return _arrays.c_view(view_codes(value, find_format(fmt)))
@@ -111,8 +111,11 @@ def _factors(
 ) -> _capi.Factors:
     if a is None or b is None:
         raise TypeError("the inputs of a product need both a and b")
-    operands = (_capi.Operand(ctypes.pointer(c_tensor(factor))) for factor in (a, b))
-    return _capi.Factors(*operands, c_matmul_options("exact", "f32", {}, **others))
+    tensors = [c_tensor_anywhere(factor) for factor in (a, b)]
+    options = c_matmul_options("exact", "f32", {}, **others)
+    factors = _capi.Factors(*(_capi.Operand(ctypes.pointer(each)) for each in tensors), options)
+    factors.tensors = tensors + options.tensors
+    return factors
 
 
 def compare(
@@ -139,10 +142,14 @@ def compare(
     """
     options = c_compare_options(tolerance)
     options.thorough = thorough
+    tensors = [_operand(actual, format), _operand(expected, format)]
     if bound is not None:
-        options.bound = ctypes.pointer(c_tensor(bound))
+        tensors.append(c_tensor_anywhere(bound))
+        options.bound = ctypes.pointer(tensors[-1])
     if any(given is not None for given in (a, b, acc, a_scale, b_scale)):
-        options.factors = ctypes.pointer(_factors(a, b, acc=acc, a_scale=a_scale, b_scale=b_scale))
+        factors = _factors(a, b, acc=acc, a_scale=a_scale, b_scale=b_scale)
+        tensors += factors.tensors
+        options.factors = ctypes.pointer(factors)
     result = ctypes.c_void_p()
-    core.compare(result, _operand(actual, format), _operand(expected, format), options)
+    _arrays.library_for(*tensors).compare(result, *tensors[:2], options)
     return take_comparison(result)

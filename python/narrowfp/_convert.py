@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from . import _arrays, _capi, _tensor
 from ._arrays import Array, View
+from ._cuda import GpuCodes
 from ._formats import NUMPY_DTYPES, Format, FormatLike, code_dtype, find_format, has_blocks, name_of
-from ._library import core
 from ._options import Rounding, c_options, find_choice
 from ._tensor import Tensor
 
@@ -30,7 +30,7 @@ def encode(
     `out` holds integers of the codes' width, or has the format's own dtype.
     """
     target = _plain_format(fmt, "quantize")
-    source, options = _tensor.c_tensor(x), c_options(rounding)
+    source, options = _tensor.c_tensor_anywhere(x), c_options(rounding)
     if out is None:
         return _arrays.deliver(_tensor.convert_to_codes(target, source, options), _tensor.kin_of(x))
     view = _arrays.view_of_output(out)
@@ -55,8 +55,15 @@ def view_codes(codes: Array, fmt: Format) -> View:
         raise TypeError(
             f"codes of {name_of(fmt)} have {fmt.bits} bits, but these are {name_of(view.format)}"
         )
+    if isinstance(view.codes, GpuCodes):
+        if view.codes.itemsize > width:
+            raise TypeError(f"on a GPU, codes of {name_of(fmt)} must be {code_dtype(fmt)}")
+        if fmt.bits < 8:
+            _tensor.check_codes(view.codes, fmt)
+        return View(view.codes, fmt)
     if view.codes.itemsize > width and view.codes.size:
-        _tensor.check_codes(_arrays.dense(view.codes).view(NUMPY_DTYPES[view.format.format]), fmt)
+        native = view.codes.astype(view.codes.dtype.newbyteorder("="), copy=False)
+        _tensor.check_codes(native.view(NUMPY_DTYPES[view.format.format]), fmt)
     elif fmt.bits < 8:
         _tensor.check_codes(view.codes, fmt)
     return View(view.codes.astype(code_dtype(fmt), copy=False), fmt)
@@ -96,7 +103,7 @@ def quantize(
     Blocks run along the last axis, or down the one before it with `column_blocks`. A Tensor that
     is already in `fmt` is repacked without loss.
     """
-    source = _tensor.c_tensor(x)
+    source = _tensor.c_tensor_anywhere(x)
     target = _capi.Tensor(
         find_format(fmt).format,
         source.rank,
@@ -105,6 +112,6 @@ def quantize(
         column_blocks=column_blocks,
         unpacked=unpacked,
     )
-    parts = _tensor.allocate(target)
-    core.convert(target, source, c_options(rounding))
+    parts = _tensor.allocate(target, source)
+    _tensor.convert(target, source, c_options(rounding))
     return _tensor.wrap(target, parts, _tensor.kin_of(x))

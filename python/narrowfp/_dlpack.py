@@ -50,8 +50,8 @@ _capsule_pointer = ctypes.PYFUNCTYPE(POINTER(DLTensor), ctypes.py_object, ctypes
 class Export:
     """Another library's array. Its memory is held until the capsule, never consumed, is dropped."""
 
-    def __init__(self, array: Any) -> None:
-        self._capsule = array.__dlpack__()
+    def __init__(self, array: Any, **keywords: int) -> None:
+        self._capsule = array.__dlpack__(**keywords)
         tensor = _capsule_pointer(self._capsule, b"dltensor").contents
         self.packed = (tensor.bits, tensor.lanes) == (4, 2)
         whole_bytes = tensor.lanes == 1 and tensor.bits % 8 == 0

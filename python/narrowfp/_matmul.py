@@ -12,7 +12,7 @@ from ._arrays import Array
 from ._formats import FormatLike, find_format, has_blocks
 from ._library import c_string, core
 from ._options import Rounding, c_options, unsigned
-from ._tensor import Tensor, c_tensor
+from ._tensor import Tensor, c_tensor, c_tensor_anywhere
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -30,9 +30,11 @@ def c_matmul_options(
     options = _capi.MatmulOptions(
         number, find_format(accumulator).format, rounding=c_options(rounding)
     )
+    options.tensors = []  # For library_for.
     for member, tensor in tensors.items():
         if tensor is not None:
-            setattr(options, member, ctypes.pointer(c_tensor(tensor)))
+            options.tensors.append(c_tensor_anywhere(tensor))
+            setattr(options, member, ctypes.pointer(options.tensors[-1]))
     return options
 
 
@@ -68,10 +70,10 @@ def matmul(
     options.promote_every = unsigned("promote_every", promote_every or 0)
     options.split_k = unsigned("split_k", split_k or 0)
     options.split_every = unsigned("split_every", split_every or 0)
-    operands = c_tensor(a), c_tensor(b)
+    operands = c_tensor_anywhere(a), c_tensor_anywhere(b)
     d = _describe_result(to, *operands)
-    parts = _tensor.allocate(d)
-    core.matmul(d, *operands, options)
+    parts = _tensor.allocate(d, operands[0])
+    _arrays.library_for(*operands, d, *options.tensors).matmul(d, *operands, options)
 
     fmt, kin = find_format(to), _tensor.kin_of(a)
     if not has_blocks(fmt) and fmt.bits >= 8:
@@ -104,6 +106,7 @@ def matmul_bound(
     options = c_matmul_options(unit, accumulator, {"threads": threads}, **tensors)
     operands = c_tensor(a), c_tensor(b)
     bound = _describe_result("f32", *operands)
-    parts = _tensor.allocate(bound)
-    core.matmul_bound(bound, *operands, ORDERS[order], find_format(to).format, options)
+    parts = _tensor.allocate(bound, operands[0])
+    library = _arrays.library_for(*operands, *options.tensors)
+    library.matmul_bound(bound, *operands, ORDERS[order], find_format(to).format, options)
     return _arrays.deliver(parts["data"], _tensor.kin_of(a), "f32")

@@ -1,6 +1,7 @@
 """Codes with their scales: the tensors that no array library has a type for."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from . import _arrays, _capi, _options
 from ._arrays import Array, Codes, View
+from ._cuda import GpuCodes
 from ._formats import Format, FormatLike, code_dtype, find_format, has_blocks, name_of
 from ._library import core
 
@@ -52,7 +54,7 @@ class Tensor:
     ) -> Array:
         """Return the values, as f32 unless `dtype` or `out` says otherwise."""
         options = _options.c_options({"threads": threads})
-        return values_of(c_tensor(self), self.data, dtype, out, options)
+        return values_of(c_tensor_anywhere(self), self.data, dtype, out, options)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Codes:
         if copy is False:
@@ -81,7 +83,7 @@ def shape_of(tensor: _capi.Tensor) -> tuple[int, ...]:
     return tuple(tensor.shape[: tensor.rank])
 
 
-def _checked_part(tensor: Tensor, member: str, expected: int, size: int) -> Codes:
+def _checked_part(tensor: Tensor, member: str, expected: int, size: int) -> Codes | GpuCodes:
     view = _arrays.view_of(getattr(tensor, member))
     is_codes = view.is_integer and not (member == "scales" and expected == F32.format)
     if view.format.format != expected and not is_codes:
@@ -94,7 +96,7 @@ def _checked_part(tensor: Tensor, member: str, expected: int, size: int) -> Code
     return view.codes
 
 
-def _checked_parts(tensor: Tensor) -> tuple[_capi.Tensor, dict[str, Codes]]:
+def _checked_parts(tensor: Tensor) -> tuple[_capi.Tensor, dict[str, Codes | GpuCodes]]:
     """Return the description for C, and the arrays that fit it. They may have changed since."""
     fmt = find_format(tensor.format)
     described = _capi.Tensor(
@@ -117,13 +119,17 @@ def _checked_parts(tensor: Tensor) -> tuple[_capi.Tensor, dict[str, Codes]]:
     if has_blocks(fmt):
         parts["scales"] = _checked_part(tensor, "scales", fmt.scale, size.scale_bytes)
     if tensor.unpacked:
-        check_codes(parts["data"].reshape(-1).view(np.uint8), fmt)
+        data = parts["data"]
+        check_codes(data if isinstance(data, GpuCodes) else data.reshape(-1).view(np.uint8), fmt)
     return described, parts
 
 
-def check_codes(codes: Codes, fmt: Format) -> None:
+def check_codes(codes: Codes | GpuCodes, fmt: Format) -> None:
     """Refuse numbers that are no codes, such as packed pairs taken for single ones."""
     if codes.size == 0:
+        return
+    if isinstance(codes, GpuCodes):
+        _check_codes_on_gpu(codes, fmt)
         return
     for extreme in (codes.max(), codes.min()) if codes.dtype.kind == "i" else (codes.max(),):
         if not 0 <= int(extreme) < 2**fmt.bits:
@@ -134,7 +140,25 @@ def check_codes(codes: Codes, fmt: Format) -> None:
             )
 
 
+def _check_codes_on_gpu(codes: GpuCodes, fmt: Format) -> None:
+    if codes.itemsize != 1:
+        raise TypeError(f"on a GPU, single codes of {name_of(fmt)} must be bytes")
+    if not 0 <= int(codes.array.min()) <= int(codes.array.max()) < 2**fmt.bits:
+        raise ValueError(
+            f"some bytes are no {fmt.bits}-bit codes of {name_of(fmt)}; "
+            "for packed data, use narrowfp.Tensor"
+        )
+
+
 def c_tensor(value: Array | Tensor) -> _capi.Tensor:
+    """As `c_tensor_anywhere`, for the functions that only the CPU has."""
+    described = c_tensor_anywhere(value)
+    if _arrays.library_for(described) is not core:
+        raise TypeError("this works in the processor's memory only; copy the array from the GPU")
+    return described
+
+
+def c_tensor_anywhere(value: Array | Tensor) -> _capi.Tensor:
     """Describe any array or Tensor to the library. The struct keeps their memory alive."""
     if not isinstance(value, Tensor):
         return _arrays.c_view(_arrays.view_of(value))
@@ -165,15 +189,18 @@ def part_layouts(tensor: _capi.Tensor) -> dict[str, tuple[tuple[int, ...], np.dt
     return layouts | {"scales": (scales, np.dtype("f4" if fmt.scale == F32.format else "u1"))}
 
 
-def allocate(tensor: _capi.Tensor) -> dict[str, Codes]:
+def allocate(tensor: _capi.Tensor, beside: _capi.Tensor) -> dict[str, Codes | GpuCodes]:
     """Point a description at new, unwritten arrays, and return them by their members' names."""
-    parts = {member: np.empty(*layout) for member, layout in part_layouts(tensor).items()}
+    parts = {
+        member: _arrays.empty_beside(beside, *layout)
+        for member, layout in part_layouts(tensor).items()
+    }
     for member, codes in parts.items():
         _arrays.attach(tensor, member, codes)
     return parts
 
 
-def wrap(tensor: _capi.Tensor, parts: dict[str, Codes], kin: Array) -> Tensor:
+def wrap(tensor: _capi.Tensor, parts: Mapping[str, Codes | GpuCodes], kin: Array) -> Tensor:
     """Return the Tensor that the library wrote into `parts`, in arrays of `kin`'s library."""
     fmt = core.describe(tensor.format)
     has_global = name_of(fmt) == "nvfp4"
@@ -189,25 +216,37 @@ def wrap(tensor: _capi.Tensor, parts: dict[str, Codes], kin: Array) -> Tensor:
     )
 
 
+def convert(target: _capi.Tensor, source: _capi.Tensor, options: _capi.Options | None) -> None:
+    _arrays.library_for(source, target).convert(target, source, options)
+
+
 def convert_into(target: View, source: _capi.Tensor, options: _capi.Options | None) -> None:
     """Convert into a caller's array, by way of a new one only if it is strided or is the source."""
     if target.shape != shape_of(source):
         raise ValueError(f"out has shape {target.shape}; expected {shape_of(source)}")
+    inputs = _arrays.owners(source)
+    if isinstance(target.codes, GpuCodes):
+        target.codes.check_output([part for part in inputs if isinstance(part, GpuCodes)])
+        convert(_arrays.c_view(target), source, options)
+        return
     if not target.codes.flags.writeable:
         raise ValueError("out is read-only")
-    inputs = (source.data_owner, getattr(source, "scales_owner", None))
-    overlaps = any(part is not None and np.may_share_memory(part, target.codes) for part in inputs)
+    overlaps = any(
+        isinstance(part, np.ndarray) and np.may_share_memory(part, target.codes) for part in inputs
+    )
     if _arrays.is_dense(target.codes) and not overlaps:
-        core.convert(_arrays.c_view(target), source, options)
+        convert(_arrays.c_view(target), source, options)
         return
     staged = np.empty(target.codes.shape, code_dtype(target.format))
-    core.convert(_arrays.c_view(View(staged, target.format, target.packed)), source, options)
+    convert(_arrays.c_view(View(staged, target.format, target.packed)), source, options)
     target.codes[...] = staged
 
 
-def convert_to_codes(fmt: Format, source: _capi.Tensor, options: _capi.Options | None) -> Codes:
-    codes = np.empty(shape_of(source), code_dtype(fmt))
-    core.convert(_arrays.c_view(View(codes, fmt)), source, options)
+def convert_to_codes(
+    fmt: Format, source: _capi.Tensor, options: _capi.Options | None
+) -> Codes | GpuCodes:
+    codes = _arrays.empty_beside(source, shape_of(source), code_dtype(fmt))
+    convert(_arrays.c_view(View(codes, fmt)), source, options)
     return codes
 
 

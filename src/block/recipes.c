@@ -283,7 +283,7 @@ static nfp_scale quark_fp8(const nfp_quantizer *quantizer, double largest)
 {
     const float scale = or_epsilon((float)largest / quantizer->element_largest);
     /* It stores the f32, but divides a row by that in the source's format. */
-    return (nfp_scale){bits_of(scale),
+    return (nfp_scale){nfp_float_scale(scale).code,
                        quantizer->format->block_rows ? narrowed(quantizer, scale) : scale};
 }
 

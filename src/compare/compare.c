@@ -9,6 +9,7 @@
 #include "compare/conversions.h"
 #include "compare/diagnose.h"
 #include "compare/judge.h"
+#include "compare/verdict.h"
 
 #include <stdlib.h>
 
@@ -38,18 +39,10 @@ static nfp_status choose_closest(nfp_pair *pair, const nfp_conversions *list, nf
     return nfp_scratch_finish(&scratch, error);
 }
 
-static void record_figures(nfp_comparison *result, const nfp_figures *figures)
-{
-    result->mismatches = figures->mismatches;
-    result->largest_error = figures->largest_error;
-    result->bias = figures->finite ? figures->error_sum / (double)figures->finite : 0;
-    result->sqnr = figures->noise == 0 ? INFINITY : 10 * log10(figures->signal / figures->noise);
-}
-
 /* Sets `result->match`, with the figures if it is true, and settles how EXPECTED is converted. */
 static nfp_status find_verdict(nfp_comparison *result, nfp_pair *pair, nfp_error *error)
 {
-    record_figures(result, &(nfp_figures){0});
+    nfp_comparison_record(result, &(nfp_figures){0});
     if (nfp_same_encoding(&result->actual, &result->expected) && !nfp_pair_only_screens(pair))
         NFP_TRY(nfp_pair_pass(&result->match, pair, nfp_tile_is_identical, NULL, 0, error));
     if (result->match)
@@ -73,7 +66,7 @@ static nfp_status find_verdict(nfp_comparison *result, nfp_pair *pair, nfp_error
         if (fits && !(result->match && runs[0].rescaled)) {
             result->match = true;
             fitting = list.items[i];
-            record_figures(result, &runs[0]);
+            nfp_comparison_record(result, &runs[0]);
         }
         if (fits && (!runs[0].rescaled || nfp_pair_has_tolerance(pair)))
             break;
@@ -114,7 +107,7 @@ static nfp_status look_closer(nfp_comparison *result, nfp_pair *pair, nfp_error 
         nfp_figures figures;
         nfp_picks sample;
         NFP_TRY(nfp_survey(details, &figures, &sample, pair, error));
-        record_figures(result, &figures);
+        nfp_comparison_record(result, &figures);
         nfp_scale_rule rule = pair->options.rounding.scale_rule;
         if (figures.mismatches > 0)
             NFP_TRY(nfp_diagnose(details, &rule, pair, &sample, error));
@@ -151,12 +144,7 @@ static nfp_status compare(nfp_comparison *result, nfp_pair *pair, nfp_error *err
 {
     if (pair->options.factors)
         NFP_TRY(nfp_factors_check(pair->options.factors, pair->expected.operand.tensor, error));
-    result->actual = *pair->actual.operand.tensor;
-    result->expected = *pair->expected.operand.tensor;
-    result->actual.data = result->actual.scales = NULL;
-    result->expected.data = result->expected.scales = NULL;
-    result->elements = pair->actual.view.size.elements;
-    result->same_shape = nfp_same_shape(&result->actual, &result->expected);
+    nfp_comparison_begin(result, pair);
     if (!result->same_shape)
         return explain_shapes(result, pair, error);
 

@@ -36,4 +36,13 @@ NFP_INLINE float nfp_epilogue(float total, nfp_scaling scaling, float a_scale, f
     return result;
 }
 
+/* NVIDIA's units and conversions have one NaN for each of f32, bf16 and f16. */
+NFP_INLINE void nfp_use_one_nan(uint8_t *codes, uint64_t index, nfp_format format, int bits)
+{
+    const uint64_t all_but_sign = (UINT64_C(1) << (bits - 1)) - 1;
+    const uint64_t infinity = all_but_sign & ~UINT64_C(0) << nfp_layout_of(format).fraction_bits;
+    if ((nfp_load_code(codes, index, bits) & all_but_sign) > infinity)
+        nfp_store_code(codes, index, bits, all_but_sign);
+}
+
 #endif

@@ -1,24 +1,14 @@
 #include "matmul/job.h"
 
 #include "base/float_mode.h"
-#include "block/packing.h"
+#include "matmul/chain.h"
 
-NFP_INLINE void set_nans(nfp_tensor *d, uint64_t count, nfp_format format, int bits)
-{
-    const uint64_t all_but_sign = (UINT64_C(1) << (bits - 1)) - 1;
-    const uint64_t infinity = all_but_sign & ~UINT64_C(0) << nfp_layout_of(format).fraction_bits;
-    for (uint64_t i = 0; i < count; i++)
-        if ((nfp_load_code(d->data, i, bits) & all_but_sign) > infinity)
-            nfp_store_code(d->data, i, bits, all_but_sign);
-}
-
-/* NVIDIA's units and conversions have one NaN for each format. */
 static void use_one_nan(nfp_tensor *d, uint64_t count)
 {
-    if (d->format == NFP_F32)
-        set_nans(d, count, NFP_F32, 32);
-    else if (d->format == NFP_F16 || d->format == NFP_BF16)
-        set_nans(d, count, d->format, 16);
+    for (uint64_t i = 0; d->format == NFP_F32 && i < count; i++)
+        nfp_use_one_nan(d->data, i, NFP_F32, 32);
+    for (uint64_t i = 0; (d->format == NFP_F16 || d->format == NFP_BF16) && i < count; i++)
+        nfp_use_one_nan(d->data, i, d->format, 16);
 }
 
 static nfp_status multiply(nfp_tensor *d, const nfp_product *product, nfp_error *error)

@@ -78,6 +78,25 @@ NFP_INLINE uint64_t nfp_view_block(const nfp_view *view, uint64_t column)
     return column >> nfp_log2(view->block_columns);
 }
 
+NFP_INLINE uint64_t nfp_view_slot_at(const nfp_view *view, uint64_t row, uint64_t column)
+{
+    return nfp_view_slot(view, row, nfp_view_block(view, column));
+}
+
+NFP_INLINE bool nfp_view_starts_block(const nfp_view *view, uint64_t row, uint64_t column)
+{
+    return (column & (view->block_columns - 1)) == 0 &&
+           (view->block_rows == 1 || (row % view->matrix_rows & (view->block_rows - 1)) == 0);
+}
+
+/* What a stored scale multiplies by, with the global scale applied. */
+NFP_INLINE float nfp_view_factor(const nfp_view *view, uint64_t scale_code)
+{
+    const float stored =
+        nfp_exact_to_float(nfp_exact_from_element(view->format->scale, scale_code));
+    return nfp_scale_float(stored, view->global_scale, view->global_divides, false);
+}
+
 /* The scales of `count` neighbouring blocks, from the one that holds the element at `row` and
  * `column`. Loading returns them in place if they lie side by side, and else in `buffer`. */
 const uint8_t *nfp_view_load_scales(uint8_t *buffer, const nfp_view *view, uint64_t row,
@@ -95,11 +114,9 @@ NFP_SHARED nfp_element nfp_view_element(const nfp_view *view, uint64_t row, uint
     if (!nfp_view_has_blocks(view))
         return element;
 
-    const uint64_t slot = nfp_view_slot(view, row, nfp_view_block(view, column));
+    const uint64_t slot = nfp_view_slot_at(view, row, column);
     element.scale_code = nfp_load_code(view->scales, slot, view->scale_bits);
-    const float stored =
-        nfp_exact_to_float(nfp_exact_from_element(format->scale, element.scale_code));
-    const float scale = nfp_scale_float(stored, view->global_scale, view->global_divides, false);
+    const float scale = nfp_view_factor(view, element.scale_code);
     const float product = nfp_scale_float((float)element.unscaled, scale, false, false);
     element.scale = scale;
     element.value =
