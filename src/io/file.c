@@ -137,8 +137,10 @@ static nfp_status load(nfp_file *file, char *path, const nfp_open_options *optio
         if (file->bindings.count == 0)
             return nfp_fail(error, NFP_ERR_ARGUMENT,
                             "no tensor is named '%.200s'; `narrowfp inspect` lists them", name);
-    } else if (is_folder && !(file->folder = nfp_arena_text(&file->store.arena, folder))) {
-        return nfp_fail_memory(error);
+    } else if (is_folder) {
+        file->folder = nfp_arena_text(&file->store.arena, folder);
+        if (!file->folder)
+            return nfp_fail_memory(error);
     }
     return refuse_untyped(&file->bindings, error);
 }

@@ -118,8 +118,9 @@ nfp_status nfp_source_stream(FILE **stream, const nfp_source *source, const char
                              nfp_error *error)
 {
     nfp_source twin = {.descriptor = fcntl(source->descriptor, F_DUPFD_CLOEXEC, 0)};
-    if (twin.descriptor >= 0 && lseek(twin.descriptor, 0, SEEK_SET) == 0 &&
-        (*stream = fdopen(twin.descriptor, mode)))
+    const bool is_rewound = twin.descriptor >= 0 && lseek(twin.descriptor, 0, SEEK_SET) == 0;
+    *stream = is_rewound ? fdopen(twin.descriptor, mode) : NULL;
+    if (*stream)
         return NFP_OK;
     const nfp_status status = nfp_fail_errno(error, "cannot open a stream");
     nfp_source_close(&twin);

@@ -53,8 +53,8 @@ def link(build, reader, objects):
     (folder / "corpus").mkdir(parents=True, exist_ok=True)
     opened = "." if reader == "index" else FUZZED_FILES[reader]
     names = [f'-DFUZZED_FILE="{FUZZED_FILES[reader]}"', f'-DOPENED_PATH="{opened}"']
-    archives = [build / "libnarrowfp_static.a", build / "src/base/libnarrowfp_base.a"]
-    inputs = [ROOT / "tests/fuzz/reader.c", *objects, *archives, "-ljansson", "-lzip"]
+    libraries = [build / "lib/libnarrowfp.a", "-ljansson", "-lzip"]
+    inputs = [ROOT / "tests/fuzz/reader.c", *objects, *libraries]
     subprocess.run([*COMPILER, *names, *inputs, "-o", folder / "target"], check=True)
 
 

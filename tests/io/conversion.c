@@ -126,7 +126,8 @@ TEST(processes_share_a_folder_and_outlive_a_kill)
     assert_int_equal(mkdir("model", 0777), 0);
     for (int i = 0; i < SHARDS; i++) {
         snprintf(path, sizeof path, "model/%d.safetensors", i);
-        assert_ok(nfp_save(path, (const char *[]){(char[]){(char)('a' + i), 0}}, &source, 1, &error));
+        assert_ok(
+            nfp_save(path, (const char *[]){(char[]){(char)('a' + i), 0}}, &source, 1, &error));
     }
     nfp_conversion_options wanted = {.to = NFP_NVFP4};
     for (size_t part = 0; part < SHARDS; part++) {
@@ -143,8 +144,10 @@ TEST(processes_share_a_folder_and_outlive_a_kill)
                    "1.safetensors has not been written");
 
     bool was_asked = false;
-    const nfp_conversion_options stopped = {.to = NFP_NVFP4, .progress = stop, .context = &was_asked};
-    assert_refused(do_part("model", "out", &stopped, KILLED, &error), NFP_ERR_SYSTEM, "interrupted");
+    const nfp_conversion_options stopped = {
+        .to = NFP_NVFP4, .progress = stop, .context = &was_asked};
+    assert_refused(do_part("model", "out", &stopped, KILLED, &error), NFP_ERR_SYSTEM,
+                   "interrupted");
     assert_true(was_asked);
 
     assert_ok(do_part("model", "out", &wanted, KILLED, &error));

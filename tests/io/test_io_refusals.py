@@ -5,9 +5,7 @@ import json
 import os
 import struct
 import subprocess
-import time
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -172,23 +170,20 @@ def test_a_limit_on_file_size_leaves_nothing(capped, tmp_path):
     assert list(tmp_path.iterdir()) == [source]
 
 
-def test_a_kill_leaves_earlier_output_whole(build, tmp_path):
+def test_a_kill_once_progress_shows_leaves_earlier_output_whole(build, tmp_path):
     source, out = tmp_path / "in.raw", tmp_path / "out.safetensors"
     source.touch()
-    os.truncate(source, 8 << 30)
+    os.truncate(source, 64 << 30)
     out.write_text("earlier")
     command = [build / "bin/narrowfp", "convert", source, out, "--format=f32", "--to=e4m3"]
-    with subprocess.Popen(command) as process:
+    screen, terminal = os.openpty()
+    with subprocess.Popen([*command, "--threads=1"], stderr=terminal) as process:
+        os.close(terminal)
         try:
-            while bytes_written(process.pid) < 1 << 20:
-                assert process.poll() is None
-                time.sleep(0.002)
+            shown = os.read(screen, 100)
         finally:
             process.kill()
+    os.close(screen)
+    assert b"converting" in shown
     assert out.read_text() == "earlier"
     assert set(tmp_path.iterdir()) == {source, out}
-
-
-def bytes_written(process):
-    counts = Path(f"/proc/{process}/io").read_text().splitlines()
-    return int(dict(map(str.split, counts))["wchar:"])

@@ -56,6 +56,7 @@ REFUSED = [
     ("1.5,,3\n", [], "empty"),
     (",0,1\n0,1.5,2.5\n", [], "empty"),
     ("O.5,1.5,2\n3,4,5\n", [], "line 1: 'O.5' is not a number"),
+    ("NA 1.5\n2 3\n", [], "line 1: 'NA' is not a number"),
     ("1.5\n#N/A\n2.5\n", [], "line 2: '#N/A' is not a number"),
     ("[1, 2, ..., 9]", [], "print them all"),
     ("[[1, 2], [3, 4]", [], "brackets"),

@@ -43,7 +43,7 @@ static bool is_number(const char *word)
 /* ---- The title ---- */
 
 typedef struct title_line {
-    uint64_t names, numbers;
+    uint64_t names, numbers; /* A number with a point is seldom in a title, so it counts twice. */
     bool starts_with_number, has_cells, has_commas;
 } title_line;
 
@@ -62,7 +62,7 @@ static void add_to_line(title_line *line, nfp_word *word, nfp_format format)
     const bool is_value = is_number(word->text) || may_be_bare_code(word->text, format);
     if (is_first)
         line->starts_with_number = is_value || (*digit >= '0' && *digit <= '9');
-    line->numbers += is_value;
+    line->numbers += is_value ? 1 + (strchr(word->text, '.') != NULL) : 0;
     line->names += !is_value;
     line->has_commas |= !is_first && word->before.commas;
     line->has_cells |= line->has_commas || word->before.semicolons || word->before.has_tab;

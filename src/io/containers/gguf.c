@@ -238,9 +238,9 @@ static nfp_status read_description(nfp_store *store, const char *name, cursor *i
                         array.offset, alignment);
     if (number < NFP_COUNT_OF(types) && types[number].name)
         NFP_TRY(measure(&array, &types[number], error));
-    else if (!(array.type = nfp_arena_print(&store->arena, "ggml type %" PRIu32, number)))
-        return nfp_fail_memory(error);
-    return nfp_store_add(store, &array, error);
+    else
+        array.type = nfp_arena_print(&store->arena, "ggml type %" PRIu32, number);
+    return array.type ? nfp_store_add(store, &array, error) : nfp_fail_memory(error);
 }
 
 static nfp_status read_header(uint64_t *data_start, nfp_store *store, cursor *in, nfp_error *error)

@@ -177,8 +177,9 @@ static nfp_status add_array(nfp_store *store, nfp_array array, char *header,
     find_format(&array, code, options->format);
     NFP_TRY(check_size(&array, error));
     array.type = nfp_arena_print(&store->arena, "%.64s", array.type);
-    if (!array.type ||
-        (array.record && !(array.record = nfp_arena_text(&store->arena, array.record))))
+    const char *record = array.record;
+    array.record = record ? nfp_arena_text(&store->arena, record) : NULL;
+    if (!array.type || (record && !array.record))
         return nfp_fail_memory(error);
     return nfp_store_add(store, &array, error);
 }

@@ -2,15 +2,14 @@
 #include "io/join.h"
 #include "io/writer.h"
 
-static nfp_array *part_of(nfp_store *store, const nfp_array *whole, nfp_format format,
-                          uint64_t offset)
+/* Its bytes count as those of the codes. */
+static nfp_status add_part(nfp_array **added, nfp_store *store, const nfp_array *codes,
+                           nfp_format format, uint64_t offset, nfp_error *error)
 {
-    nfp_array part = *whole;
-    part.format = format;
-    part.rank = 0;
-    part.offset = offset;
-    part.bytes = 0; /* They count as the whole's. */
-    return nfp_store_copy(store, &part);
+    const nfp_array part = {
+        .name = codes->name, .format = format, .source = codes->source, .offset = offset};
+    *added = nfp_store_copy(store, &part);
+    return *added ? NFP_OK : nfp_fail_memory(error);
 }
 
 static nfp_status read_file(nfp_store *store, nfp_source *source, const nfp_open_options *options,
@@ -44,13 +43,11 @@ static nfp_status read_file(nfp_store *store, nfp_source *source, const nfp_open
     const bool has_global = options->format == NFP_NVFP4 && source->size >= sizeof(float) &&
                             nfp_describe_untyped(tensor, source->size, options, NULL) != NFP_OK &&
                             nfp_describe_untyped(tensor, global, options, NULL) == NFP_OK;
-    if (!has_global)
-        NFP_TRY(nfp_describe_untyped(tensor, source->size, options, error));
-    if (has_global && !(array.global = part_of(store, &array, NFP_F32, global)))
-        return nfp_fail_memory(error);
-    if (format->kind == NFP_KIND_BLOCK &&
-        !(array.scales = part_of(store, &array, format->scale, nfp_size_of(tensor).data_bytes)))
-        return nfp_fail_memory(error);
+    NFP_TRY(has_global ? add_part(&array.global, store, &array, NFP_F32, global, error)
+                       : nfp_describe_untyped(tensor, source->size, options, error));
+    if (format->kind == NFP_KIND_BLOCK)
+        NFP_TRY(add_part(&array.scales, store, &array, format->scale,
+                         nfp_size_of(tensor).data_bytes, error));
     return nfp_store_add(store, &array, error);
 }
 

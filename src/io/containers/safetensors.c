@@ -236,10 +236,10 @@ static nfp_status describe_array(json_t *header, nfp_writer *writer, const nfp_a
 {
     if (strcmp(array->name, METADATA) == 0)
         return nfp_fail(error, NFP_ERR_ARGUMENT, "safetensors reserves the name " METADATA);
-    json_t *description =
-        json_pack("{s:s, s:o, s:[I,I]}", "dtype", dtype_of(array)->name, "shape",
-                  nfp_json_from_shape(array->shape, array->rank), "data_offsets",
-                  (json_int_t)array->offset, (json_int_t)(array->offset + array->bytes));
+    const uint64_t end = array->offset + array->bytes;
+    json_t *description = json_pack("{s:s, s:o, s:[I,I]}", "dtype", dtype_of(array)->name, "shape",
+                                    nfp_json_from_shape(array->shape, array->rank), "data_offsets",
+                                    (json_int_t)array->offset, (json_int_t)end);
     if (!description)
         return nfp_fail_memory(error);
     if (json_object_set_new(header, array->name, description) != 0)

@@ -185,7 +185,7 @@ nfp_status nfp_end_shard(const nfp_conversion *conversion, size_t part, nfp_erro
 /* Weights from before the conversion would mislead a loader. */
 static bool is_replaced(const char *name)
 {
-    static const char *const patterns[] = {"*.safetensors", "*" NFP_INDEX_ENDING, "pytorch_model*",
+    static const char *const patterns[] = {"*.safetensors", "*.index.json", "pytorch_model*",
                                            "config.json", "hf_quant_config.json"};
     for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++)
         if (fnmatch(patterns[i], name, FNM_PATHNAME) == 0)
