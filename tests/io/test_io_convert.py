@@ -161,6 +161,11 @@ def test_output_that_cannot_be_written(narrowfp_cli, tmp_path):
 # ---- Folders ----
 
 
+def allow_small_files():
+    """Interrupt a conversion after its first shard."""
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+
 @pytest.fixture
 def model(tmp_path):
     shards = [
@@ -207,12 +212,7 @@ def test_a_folder_resumes_only_the_same_conversion(narrowfp_cli, model, tmp_path
     out, whole = tmp_path / "out", tmp_path / "whole"
     narrowfp_cli("convert", model, whole, "--to", to)
 
-    def allow_only_the_first_shard():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
-
-    narrowfp_cli(
-        "convert", model, out, "--to=mxfp4", status=2, preexec_fn=allow_only_the_first_shard
-    )
+    narrowfp_cli("convert", model, out, "--to=mxfp4", status=2, preexec_fn=allow_small_files)
     (first,) = out.glob("*.safetensors")
     written = first.stat()
     assert "unfinished" in narrowfp_cli("inspect", out, status=2).stderr
@@ -221,3 +221,19 @@ def test_a_folder_resumes_only_the_same_conversion(narrowfp_cli, model, tmp_path
     assert ("resuming: 1 of 3" in notes) == resumes
     assert (first.stat().st_ino == written.st_ino) == resumes
     assert contents(out) == contents(whole)
+
+
+def test_each_shard_finds_its_scales_in_the_others(narrowfp_cli, read, tmp_path):
+    shards = [
+        {"a.weight": PACKED, "b.weight_scale_inv": TILES},
+        {"b.weight": FP8, "a.weight_scale": POWERS},
+    ]
+    model, out = save_model(tmp_path / "model", shards), tmp_path / "out"
+    first, second = sorted(model.glob("*.safetensors"))
+    np.testing.assert_equal(read(first, "--to", "f32"), {"a.weight": MXFP4})
+
+    narrowfp_cli("convert", model, out, "--to", "f32", status=2, preexec_fn=allow_small_files)
+    assert "resuming: 1 of 2" in narrowfp_cli("convert", model, out, "--to", "f32").stderr
+    np.testing.assert_equal(load(out / first.name), {"a.weight": MXFP4})
+    np.testing.assert_equal(load(out / second.name), {"b.weight": CHECKPOINTS[-1][2]})
+    narrowfp_cli("compare", out / second.name, second)
