@@ -48,7 +48,8 @@ static const uint64_t splits[] = {0, 2, 3, 4, 5, 6, 8, 16};
 
 /* Lists the simplest first, after the exact sum and the caller's own. Most cannot take the inputs,
  * which shows when they are tried. */
-static recipe *list_recipes(size_t *count, const nfp_matmul_options *given, uint64_t depth)
+static recipe *list_recipes(size_t *count, const nfp_matmul_options *given, uint64_t depth,
+                            bool with_splits)
 {
     size_t units = 0;
     while (nfp_unit_name((nfp_unit)units))
@@ -59,7 +60,7 @@ static recipe *list_recipes(size_t *count, const nfp_matmul_options *given, uint
         return NULL;
     list[1].options = *given;
     *count = 2;
-    for (size_t i = 0; i < orders * NFP_COUNT_OF(splits); i++) {
+    for (size_t i = 0; i < orders * (with_splits ? NFP_COUNT_OF(splits) : 1); i++) {
         nfp_matmul_options options = {.promote_every = promotions[i % NFP_COUNT_OF(promotions)],
                                       .accumulator =
                                           accumulators[i % orders / NFP_COUNT_OF(promotions)],
@@ -271,6 +272,8 @@ static nfp_status hold(inquest *state, nfp_compare_details *details, const nfp_p
                        nfp_error *error)
 {
     const uint64_t elements = state->pair->actual.view.size.elements;
+    state->telling = 0;
+    state->error = state->size = 0;
     for (size_t i = 0; i < sample->count; i++)
         NFP_TRY(try_element(state, sample->indexes[i], true, error));
     for (uint64_t i = 0; i < CONTROLS && elements > 4 * sample->count; i++)
@@ -305,10 +308,17 @@ nfp_status nfp_diagnose_accumulation(nfp_compare_details *details, const nfp_pai
     /* Scratch has room for many copies of each element; here a block's rows are only read. */
     const uint64_t rows = nfp_min(a->block_rows, a->rows) + nfp_min(b->block_rows, b->rows);
     NFP_TRY(nfp_scratch_init(&state.scratch, (1 + rows / 128) * a->columns, error));
-    state.recipes = list_recipes(&state.count, &factors->options, a->columns);
-    const nfp_status status =
-        state.recipes ? hold(&state, details, sample, error) : nfp_fail_memory(error);
-    free(state.recipes);
+    /* Splits multiply the recipes, so they are tried only if no other fits perfectly. */
+    nfp_status status = NFP_OK;
+    for (int with_splits = 0; with_splits < 2 && status == NFP_OK; with_splits++) {
+        details->cause_count = 0;
+        details->examined = details->explained = 0;
+        state.recipes = list_recipes(&state.count, &factors->options, a->columns, with_splits);
+        status = state.recipes ? hold(&state, details, sample, error) : nfp_fail_memory(error);
+        free(state.recipes);
+        if (details->cause_count > 0 && details->explained == details->examined)
+            break;
+    }
     const nfp_status reading = nfp_scratch_finish(&state.scratch, error);
     return reading != NFP_OK ? reading : status;
 }

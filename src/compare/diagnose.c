@@ -37,10 +37,11 @@ static bool accuse(nfp_theory *theory, nfp_suspect *place, nfp_suspect suspect,
 /* A later theory has to do much better than an earlier one, which is simpler. */
 static void keep_better(finding *best, const finding *other)
 {
-    if (other->left < best->left && other->left <= best->left / 2)
-        *best = *other;
-    else if (other->left != UINT64_MAX && has_fault(&other->theory) && !has_fault(&best->theory) &&
-             (other->left < best->left || other->approximate))
+    const bool is_much_better = other->left < best->left && other->left <= best->left / 2;
+    const bool is_first_cause = other->left != UINT64_MAX && has_fault(&other->theory) &&
+                                !has_fault(&best->theory) &&
+                                (other->left < best->left || other->approximate);
+    if (is_much_better || is_first_cause)
         *best = *other;
 }
 
@@ -134,6 +135,8 @@ static bool confirm_layout(finding *found, nfp_inquiry *inquiry)
     if (nfp_set_baseline(inquiry, &without) == UINT64_MAX)
         return false;
     const nfp_outcome outcome = nfp_try(inquiry, &with);
+    if (outcome.telling == 0)
+        return false;
     if (nfp_is_convincing(&outcome, &with))
         return true;
     if (found->theory.arithmetic.fault && !with.arithmetic.fault)

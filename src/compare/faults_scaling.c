@@ -170,9 +170,10 @@ static bool prepare_factor(nfp_theory *theory, nfp_inquiry *inquiry, int variant
     settle_factor(theory, inquiry, balanced_factor(inquiry, *theory, guess));
     if (fabs(theory->factor) != 2 && fabs(theory->factor) != 0.5) {
         theory->least_mended = inquiry->pair->actual.view.format->bits > 8 ? 3 : 8;
-        theory->slack = fabs(theory->factor - 1) > 0x1p-10 ? NFP_F32_SLACK : 0;
+        theory->slack = NFP_F32_SLACK;
     }
-    return theory->factor != 1;
+    /* Noise in its largest value, or rounding, moves a tensor-wide scale by as much as this. */
+    return fabs(theory->factor - 1) > 0x1p-8;
 }
 
 static void multiply(const nfp_model *model, double *values)

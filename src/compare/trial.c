@@ -49,9 +49,14 @@ static void add_probe(nfp_outcome *outcome, const nfp_model *model)
         const bool mended = !misses[i];
         sums.missed += probe->baseline_misses[i];
         sums.mended += mended;
-        sums.places += mended & (i / 32 != last_place);
-        last_place = mended ? i / 32 : last_place;
-        sums.neared += mended | (probe->baseline_misses[i] & nfp_comes_near(actual, after, before));
+        if (mended && probe->docket.misses[i] && i / 32 != last_place) {
+            sums.places++;
+            last_place = i / 32;
+        }
+        const bool neared =
+            mended | (probe->baseline_misses[i] & nfp_comes_near(actual, after, before));
+        sums.neared += neared;
+        sums.telling += neared & (actual != 0) & (after != 0);
         sums.spoiled += misses[i] & (after != before) & !(isnan(after) && isnan(before));
         sums.left += misses[i];
         sums.example = mended ? actual : sums.example;
@@ -89,7 +94,8 @@ nfp_outcome nfp_try(nfp_inquiry *inquiry, const nfp_theory *theory)
 bool nfp_is_convincing(const nfp_outcome *outcome, const nfp_theory *theory)
 {
     const double mended = (double)outcome->mended;
-    return outcome->mended >= nfp_max(theory->least_mended, 1) &&
+    const bool is_partial = 4 * outcome->mended < 3 * outcome->missed;
+    return outcome->mended >= nfp_max(theory->least_mended, is_partial ? 16 : 1) &&
            outcome->places >= theory->least_places &&
            mended >= fmax(theory->least_share, 0.25) * (double)outcome->missed &&
            mended >= fmax(theory->least_precision, 0.85) * (mended + (double)outcome->spoiled);

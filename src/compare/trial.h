@@ -10,8 +10,9 @@
 typedef struct nfp_outcome {
     uint64_t missed;  /* By the baseline. */
     uint64_t mended;  /* Of those, by the theory. */
-    uint64_t places;  /* The runs of 32 elements in which it mends any. */
+    uint64_t places;  /* The runs of 32 elements in which it mends a mismatch. */
     uint64_t neared;  /* Of those, left with at most a quarter of their error. */
+    uint64_t telling; /* Of the last, those that are not zero: many faults give zeros. */
     uint64_t spoiled; /* Changed by the theory, and wrong. */
     uint64_t left;    /* Missed by the theory. */
     double old_error; /* Sums of finite magnitudes. */

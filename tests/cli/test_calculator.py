@@ -3,6 +3,7 @@
 import re
 import subprocess
 from fractions import Fraction
+from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -97,7 +98,7 @@ def test_every_command_has_help_with_examples(narrowfp_cli):
 
 
 def test_output_that_cannot_be_written_is_an_error(build):
-    with open("/dev/full", "w") as full:
+    with Path("/dev/full").open("w") as full:
         command = [build / "bin/narrowfp", "formats"]
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
     assert done.returncode == 2

@@ -15,7 +15,7 @@ def test_tensors_larger_than_the_memory_limit_are_compared(narrowfp_cli, tmp_pat
     size = 4 * 8192 * 8256
     header = json.dumps({"x": {"dtype": "F32", "shape": shape, "data_offsets": [0, size]}}).encode()
     for name, last in [("a", 1), ("b", 3)]:
-        with open(tmp_path / f"{name}.safetensors", "wb") as file:
+        with (tmp_path / f"{name}.safetensors").open("wb") as file:
             file.write(struct.pack("<Q", len(header)) + header)
             file.seek(size - 4, os.SEEK_CUR)
             file.write(struct.pack("<f", last))

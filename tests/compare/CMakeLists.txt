@@ -1,6 +1,6 @@
 narrowfp_c_test(compare test_compare.c LIBRARIES narrowfp)
 if(TARGET narrowfp_program)
-    narrowfp_python_test(diagnosis test_diagnosis.py test_accumulation.py)
+    narrowfp_python_test(diagnosis test_diagnosis.py test_accumulation.py test_odd_tensors.py)
     narrowfp_python_test(diagnosis_real test_real_weights.py::test_briefly LABEL peers)
     narrowfp_python_test(diagnosis_trials test_real_weights.py::test_in_full LABEL exhaustive)
 endif()

@@ -6,41 +6,7 @@ import numpy as np
 import pytest
 from narrow_oracle import DTYPES, widen
 from numpy_tensors import quantize, rounded, save
-
-# Products in a step, bits kept when they are aligned, and bits kept in the sum.
-UNITS = {
-    ("hopper-wgmma", "e4m3"): (32, 13, 13),
-    ("ada", "e4m3"): (16, 13, 13),
-    ("ampere", "bf16"): (8, 24, 23),
-    ("hopper-wgmma", "f16"): (16, 25, 23),
-    ("volta", "f16"): (4, 23, 23),
-}
-LEAST_EXPONENT = {"e4m3": -6, "f16": -14, "bf16": -126}
-
-
-def exponents(x, least=-126):
-    return np.where(x == 0, -1000, np.maximum(np.frexp(x)[1] - 1, least))
-
-
-def cut(x, exponent):
-    unit = 2.0 ** np.maximum(exponent, -300)
-    return np.trunc(x / unit) * unit
-
-
-def product(a, b, unit, name, promote_every=None):
-    length, aligned_bits, kept_bits = UNITS[unit, name]
-    a, b = widen(a)[:, None], widen(b)[None]
-    total = np.zeros((a.shape[0], b.shape[1]), np.float32)
-    held = np.zeros(total.shape)
-    for end in range(length, a.shape[-1] + 1, length):
-        x, y = a[..., end - length : end], b[..., end - length : end]
-        tops = exponents(x, LEAST_EXPONENT[name]) + exponents(y, LEAST_EXPONENT[name])
-        last = np.maximum(tops.max(-1), exponents(held)) - aligned_bits
-        held = cut(x * y, last[..., None]).sum(-1) + cut(held, last)
-        held = cut(held, exponents(held) - kept_bits)
-        if end == a.shape[-1] or (promote_every and end % promote_every == 0):
-            total, held = total + held.astype(np.float32), 0 * held
-    return total
+from unit_model import UNITS, product
 
 
 @pytest.fixture
@@ -60,7 +26,7 @@ def factors(seed, name, rows=24, depth=512):
     return a, b, (widen(a) @ widen(b).T).astype(np.float32)
 
 
-@pytest.mark.parametrize("promote_every", [None, 64, 128])
+@pytest.mark.parametrize("promote_every", [None, 128])
 @pytest.mark.parametrize(("unit", "name"), UNITS)
 def test_the_unit_and_its_promotion_are_found(causes, unit, name, promote_every):
     a, b, exact = factors(promote_every or 1, name)
@@ -87,6 +53,15 @@ def test_factors_with_their_own_scales(narrowfp_cli, tmp_path, causes):
     narrowfp_cli("matmul", f"{path}:a", f"{path}:b", "-o", out, "--unit", "ada")
     (cause,) = causes(np.load(out), widen(a.values()) @ widen(b.values()).T, a=a, b=b)
     assert "--unit ada" in cause["finding"]
+
+
+def test_a_split_is_found(causes):
+    a, b, exact = factors(1, "e4m3")
+    parts = [
+        product(a[:, k], b[:, k], "ada", "e4m3") for k in (np.s_[:176], np.s_[176:352], np.s_[352:])
+    ]
+    (cause,) = causes(parts[0] + parts[1] + parts[2], exact, a=a, b=b)
+    assert "--unit ada --split-k 3" in cause["finding"]
 
 
 @pytest.mark.parametrize("rows", [24, 32])

@@ -95,3 +95,10 @@ def test_patterns_in_position(diagnose, matrices, place, pattern):
     actual[place] += np.random.default_rng(2).uniform(1, 2, actual[place].shape)
     row = diagnose(actual, expected)
     assert (row["pattern"], row["causes"]) == (pattern, [])
+
+
+def test_zeros_are_not_taken_for_the_padding_of_swizzled_scales(diagnose, matrices):
+    expected = quantize(matrices[0][:3, :17].astype(np.float32) / 2**14, "nvfp4").values()
+    actual = np.zeros_like(expected)
+    actual[-1, -1] = 1
+    assert [cause["id"] for cause in diagnose(actual, expected)["causes"]] == ["unwritten"]

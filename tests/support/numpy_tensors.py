@@ -187,7 +187,7 @@ def save(path, tensors):
         span = [end, end := end + array.nbytes]
         header[name] = {"dtype": file_type(array), "shape": array.shape, "data_offsets": span}
     text = json.dumps(header).encode()
-    with open(path, "wb") as file:
+    with path.open("wb") as file:
         file.write(struct.pack("<Q", len(text)) + text)
         file.writelines(array.tobytes() for array in arrays.values())
     return path
