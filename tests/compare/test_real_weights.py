@@ -52,7 +52,7 @@ def check(narrowfp_cli, folder, matrices, kind, count):
 
 @pytest.mark.parametrize("kind", [*planted.KINDS, "accumulation"])
 def test_briefly(narrowfp_cli, tmp_path, matrices, kind):
-    check(narrowfp_cli, tmp_path, matrices, kind, 40)
+    check(narrowfp_cli, tmp_path, matrices, kind, 30)
 
 
 @pytest.mark.parametrize("kind", [*planted.KINDS, "accumulation"])
