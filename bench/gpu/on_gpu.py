@@ -1,19 +1,23 @@
 """The GPU back end beside a device copy, eager PyTorch, torch.compile and torchao.
 
-Times are medians of CUDA events around the Python calls. GB/s counts the fewest bytes that a job
-must move. `make bench-gpu` runs it; with the argument `alone` it leaves the peers out.
+Times are medians of CUDA events around repeated calls: of the C function, and of the Python one,
+which also allocates its result. GB/s counts the fewest bytes that a job must move.
+`make bench-gpu` runs it; with the argument `alone` it leaves the peers out.
 """
 
+import ctypes
 import statistics
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import narrowfp
 import peers
 import torch
 from harness import table
+from narrowfp import _compare, _cuda, _library, _options, _tensor
 
 SIDE = 16384
 PRODUCT_SIDE = 4096
@@ -27,7 +31,8 @@ Job = Callable[[], Any]
 class Row:
     name: str
     moved_bytes: int
-    ours: Job
+    in_c: Job
+    in_python: Job
     rivals: Mapping[str, Job] = field(default_factory=dict)
 
 
@@ -50,43 +55,51 @@ def interleaved(jobs: Mapping[str, Job]) -> dict[str, float]:
     return {name: statistics.median(times[name] for times in rounds) for name in jobs}
 
 
+def converting(target: Any, source: Any, **rounding: Any) -> Job:
+    tensors = map(_tensor.c_tensor_anywhere, (target, source))
+    return partial(_cuda.library().cuda_convert, *tensors, _options.c_options(rounding), None)
+
+
+def comparing(actual: torch.Tensor, expected: torch.Tensor, **tolerance: Any) -> Job:
+    tensors = [_tensor.c_tensor_anywhere(each) for each in (actual, expected)]
+    options, result = _compare.c_compare_options(tolerance), ctypes.c_void_p()
+
+    def job() -> None:
+        _cuda.library().cuda_compare(result, *tensors, options, None)
+        _library.core.comparison_free(result)
+
+    return job
+
+
 def cast_rows(x: torch.Tensor, fmt: str, dtype: torch.dtype) -> list[Row]:
     codes = x.to(dtype)
     moved = x.nbytes + codes.nbytes
+    encode = converting(codes, x), lambda: narrowfp.encode(x, fmt)
+    decode = converting(torch.empty_like(x), codes), lambda: narrowfp.decode(codes, dtype="bf16")
     return [
-        Row(f"bf16 to {fmt}", moved, lambda: narrowfp.encode(x, fmt), peers.cast(x, dtype)),
-        Row(
-            f"{fmt} to bf16",
-            moved,
-            lambda: narrowfp.decode(codes, dtype="bf16"),
-            peers.cast(codes, x.dtype),
-        ),
+        Row(f"bf16 to {fmt}", moved, *encode, peers.cast(x, dtype)),
+        Row(f"{fmt} to bf16", moved, *decode, peers.cast(codes, x.dtype)),
     ]
 
 
-def block_rows(x: torch.Tensor, fmt: str, note: str = "", **keywords: Any) -> list[Row]:
-    made = narrowfp.quantize(x, fmt, **keywords)
+def block_rows(x: torch.Tensor, fmt: str, swizzled: bool = False, **rounding: Any) -> list[Row]:
+    layout, note = ("nvidia", ", swizzled") if swizzled else ("row-major", "")
+    quantize = partial(narrowfp.quantize, x, fmt, scale_layout=layout, **rounding)
+    made = quantize()
     moved = x.nbytes + made.data.nbytes + made.scales.nbytes
-    forward, back = ({}, {}) if note else (peers.quantize(x, made), peers.dequantize(made))
+    forward = converting(made, x, **rounding), quantize
+    back = converting(torch.empty_like(x), made), lambda: made.dequantize("bf16")
     return [
-        Row(f"bf16 to {fmt}{note}", moved, lambda: narrowfp.quantize(x, fmt, **keywords), forward),
-        Row(f"{fmt} to bf16{note}", moved, lambda: made.dequantize("bf16"), back),
+        Row(f"bf16 to {fmt}{note}", moved, *forward, {} if swizzled else peers.quantize(x, made)),
+        Row(f"{fmt} to bf16{note}", moved, *back, {} if swizzled else peers.dequantize(made)),
     ]
 
 
-def compare_rows(x: torch.Tensor) -> list[Row]:
-    same, near, moved = x.clone(), x * (1 + 2**-7), 2 * x.nbytes
-    tolerance = {"rtol": 0.02, "atol": 1e-5}
-    assert narrowfp.compare(near, x, **tolerance)
-    return [
-        Row("compare, equal", moved, lambda: narrowfp.compare(same, x), peers.equal(same, x)),
-        Row(
-            "compare, within rtol",
-            moved,
-            lambda: narrowfp.compare(near, x, **tolerance),
-            peers.allclose(near, x, **tolerance),
-        ),
-    ]
+def compare_row(name: str, actual: torch.Tensor, x: torch.Tensor, **tolerance: Any) -> Row:
+    in_python = partial(narrowfp.compare, actual, x, **tolerance)
+    assert in_python()
+    rivals = peers.allclose(actual, x, **tolerance) if tolerance else peers.equal(actual, x)
+    return Row(name, 2 * x.nbytes, comparing(actual, x, **tolerance), in_python, rivals)
 
 
 def memory_table(with_peers: bool) -> str:
@@ -100,24 +113,25 @@ def memory_table(with_peers: bool) -> str:
         *block_rows(x, "mxfp6_e2m3"),
         *block_rows(x, "mxfp4"),
         *block_rows(x, "nvfp4", **known),
-        *block_rows(x, "mxfp8", ", swizzled", scale_layout="nvidia"),
-        *block_rows(x, "nvfp4", ", swizzled", scale_layout="nvidia", **known),
+        *block_rows(x, "mxfp8", swizzled=True),
+        *block_rows(x, "nvfp4", swizzled=True, **known),
         *block_rows(x, "fp8_block"),
-        *compare_rows(x),
+        compare_row("compare, equal", x.clone(), x),
+        compare_row("compare, within rtol", x * (1 + 2**-7), x, rtol=0.02, atol=1e-5),
     ]
     lines, limits = [], []
     for row in rows:
         rivals = row.rivals if with_peers else {}
-        times = interleaved({"copy": lambda: copy.copy_(x), "ours": row.ours, **rivals})
-        ours = times.pop("ours")
+        times = interleaved(
+            {"copy": lambda: copy.copy_(x), "C": row.in_c, "Python": row.in_python, **rivals}
+        )
+        ours, in_python = times.pop("C"), times.pop("Python")
         speed = row.moved_bytes / ours / 1e6
         limits.append(2 * x.nbytes / times.pop("copy") / 1e6)
         best = min(times, key=times.__getitem__, default="")
-        lines.append(
-            [row.name, f"{ours:.3f}", f"{speed:,.0f}", f"{speed / limits[-1]:.0%}"]
-            + ([best, f"{times[best]:.3f}", f"{times[best] / ours:.2f}"] if best else [""] * 3)
-        )
-    header = [f"{SIDE} x {SIDE}", "ms", "GB/s", "of copy", "Fastest peer", "ms", "Speed-up"]
+        figures = [f"{ours:.3f}", f"{speed:,.0f}", f"{speed / limits[-1]:.0%}", f"{in_python:.3f}"]
+        lines.append([row.name, *figures, best, f"{times[best]:.3f}" if best else ""])
+    header = [f"{SIDE} x {SIDE}", "C ms", "GB/s", "of copy", "Python ms", "Fastest peer", "ms"]
     return f"A device copy moves {statistics.median(limits):,.0f} GB/s.\n\n{table(header, lines)}"
 
 

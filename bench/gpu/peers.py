@@ -47,9 +47,10 @@ def allclose(a: torch.Tensor, b: torch.Tensor, rtol: float, atol: float) -> Jobs
 
 def to_e2m1(scaled: torch.Tensor) -> torch.Tensor:
     size = scaled.abs()
-    steps = sum(size >= tie if i % 2 else size > tie for i, tie in enumerate(E2M1_TIES))
-    codes = (steps + 8 * scaled.signbit()).to(torch.uint8)
-    return codes[..., 0::2] | codes[..., 1::2] << 4
+    passed = (size >= tie if i % 2 else size > tie for i, tie in enumerate(E2M1_TIES))
+    codes = sum(each.to(torch.uint8) for each in passed) + 8 * scaled.signbit().to(torch.uint8)
+    pairs = codes.view(torch.int16)
+    return (pairs | pairs >> 4).to(torch.uint8)
 
 
 def from_e2m1(data: torch.Tensor) -> torch.Tensor:

@@ -83,7 +83,9 @@ def _view_torch(tensor: Any) -> View:
     # PyTorch's DLPack has long lacked FP8, and it ignores a pending negation.
     fmt = _element_format(tensor.dtype)
     integers = getattr(sys.modules["torch"], f"int{8 * tensor.element_size()}")
-    codes = _view_dlpack(tensor.detach().resolve_neg().view(integers)).codes
+    plain = tensor.detach().resolve_neg().view(integers)
+    on_gpu = tensor.is_cuda and not sys.modules["torch"].version.hip
+    codes = GpuCodes(plain) if on_gpu else _view_dlpack(plain).codes
     return View(codes, fmt, packed=fmt.bits == 4)
 
 
@@ -94,7 +96,7 @@ def _view_dlpack(array: Any) -> View:
         return View(on_gpu, _element_format(on_gpu.export.type_name), on_gpu.export.packed)
     if device not in _dlpack.HOST_DEVICES:
         raise TypeError("the array is not in the processor's memory or an NVIDIA GPU's; copy it")
-    export = _dlpack.Export(array)
+    export = _dlpack.Export(array.__dlpack__())
     fmt = _element_format(export.type_name)
     codes = borrow(export, export.address, export.shape, code_dtype(fmt), export.strides)
     return View(codes, fmt, export.packed)

@@ -4,7 +4,6 @@ Work goes on the current stream of PyTorch or CuPy. Other libraries, such as JAX
 to themselves, so a call on their arrays waits for its work before it returns.
 """
 
-import contextlib
 import ctypes
 import functools
 import math
@@ -45,28 +44,11 @@ def library() -> _capi.Library:
         ) from None
 
 
-def _package_of(array: Any) -> Any:
+def _family_of(array: Any) -> str | None:
     for name, kind in (("torch", "Tensor"), ("cupy", "ndarray")):
         if name in sys.modules and isinstance(array, getattr(sys.modules[name], kind)):
-            return sys.modules[name]
+            return name
     return None
-
-
-def _on_device_of(array: Any) -> Any:
-    package = _package_of(array)
-    if package is None:
-        return contextlib.nullcontext()
-    return package.cuda.device(array.device) if package.__name__ == "torch" else array.device
-
-
-def _current_stream(array: Any) -> int | None:
-    package = _package_of(array)
-    if package is None:
-        return None
-    if package.__name__ == "torch":
-        return int(package.cuda.current_stream(array.device).cuda_stream) or DEFAULT_STREAM
-    with array.device:
-        return int(package.cuda.get_current_stream().ptr) or DEFAULT_STREAM
 
 
 class GpuCodes:
@@ -74,24 +56,38 @@ class GpuCodes:
 
     def __init__(self, array: Any) -> None:
         self.array = array
-        self.stream = _current_stream(array)
-        self.export = self.export_to(DEFAULT_STREAM if self.stream is None else NO_STREAM)
+        self.family = _family_of(array)  #: None for a library whose stream we cannot use.
+        if self.family == "torch":  # Its __dlpack__ is slow.
+            capsule = self.package.to_dlpack(array)
+        else:
+            capsule = array.__dlpack__(stream=NO_STREAM if self.family else DEFAULT_STREAM)
+        self.export = _dlpack.Export(capsule)
         self.address = self.export.address
         self.shape = self.export.shape
         self.itemsize = self.export.item_size
         self.size = math.prod(self.shape)
         self.nbytes = self.size * self.itemsize
 
-    def export_to(self, stream: int) -> _dlpack.Export:
-        """Also make `stream` wait for the work that produces the array."""
-        with _on_device_of(self.array):
-            return _dlpack.Export(self.array, stream=stream)
+    @property
+    def package(self) -> Any:
+        return sys.modules[self.family] if self.family else self.array.__array_namespace__()
+
+    def current_stream(self) -> int:
+        stream = 0
+        if self.family == "torch":
+            stream = self.package.cuda.current_stream(self.export.device).cuda_stream
+        elif self.family == "cupy":
+            stream = self.package.cuda.get_current_stream(self.export.device).ptr
+        return stream or DEFAULT_STREAM
 
     @property
     def is_dense(self) -> bool:
-        steps = [self.itemsize * math.prod(self.shape[i + 1 :]) for i in range(len(self.shape))]
-        axes = zip(self.shape, self.export.strides or steps, steps, strict=True)
-        return self.size == 0 or all(extent == 1 or a == b for extent, a, b in axes)
+        step, strides = self.itemsize, self.export.strides or ()
+        for extent, stride in zip(self.shape[::-1], strides[::-1], strict=False):
+            if extent > 1 and stride != step:
+                return self.size == 0
+            step *= extent
+        return True
 
     def dense(self) -> "GpuCodes":
         if self.is_dense:
@@ -101,7 +97,7 @@ class GpuCodes:
         return GpuCodes(copy.array)
 
     def check_output(self, inputs: "list[GpuCodes]") -> None:
-        if self.stream is None:
+        if not self.family:
             raise TypeError("on a GPU, out must be an array of PyTorch or CuPy")
         end = self.address + self.nbytes
         if not self.is_dense or any(
@@ -112,24 +108,23 @@ class GpuCodes:
 
     def empty_beside(self, shape: tuple[int, ...], dtype: Any) -> "GpuCodes":
         """Return a new array of the same library, on the same GPU."""
-        package = _package_of(self.array) or self.array.__array_namespace__()
-        if package.__name__ == "torch" and isinstance(dtype, np.dtype):
-            dtype = getattr(package, dtype.name)
-        place = {} if package.__name__ == "cupy" else {"device": self.array.device}
-        with _on_device_of(self.array):
-            made = GpuCodes(package.empty(shape, dtype=dtype, **place))
+        if self.family == "cupy":
+            with self.array.device:
+                return GpuCodes(self.package.empty(shape, dtype))
+        if self.family == "torch" and isinstance(dtype, np.dtype):
+            dtype = getattr(self.package, dtype.type.__name__)
+        made = GpuCodes(self.package.empty(shape, dtype=dtype, device=self.array.device))
         if made.itemsize != dtype.itemsize:
-            raise TypeError(f"{package.__name__} gives no arrays of {dtype}")
+            raise TypeError(f"{self.package.__name__} gives no arrays of {dtype}")
         return made
 
     def deliver(self, dtype: FormatLike | None) -> Any:
         """Return the array, viewed as `dtype` if that is given."""
         if dtype is None:
             return self.array
-        package = _package_of(self.array) or self.array.__array_namespace__()
-        fmt = find_format(dtype)
+        package, fmt = self.package, find_format(dtype)
         if fmt.format in NUMPY_DTYPES:
-            dtype = getattr(package, np.dtype(NUMPY_DTYPES[fmt.format]).name)
+            dtype = getattr(package, NUMPY_DTYPES[fmt.format].name)
         elif isinstance(dtype, str):
             if name_of(fmt) != "bf16" or not hasattr(package, "bfloat16"):
                 raise TypeError(f"pass {package.__name__}'s own dtype for {name_of(fmt)}")
@@ -142,15 +137,16 @@ class Gpu:
 
     def __init__(self, arrays: list[GpuCodes]) -> None:
         self._arrays = arrays
-        self._stream = arrays[0].stream or DEFAULT_STREAM
+        self._stream = arrays[0].current_stream()
 
     def __getattr__(self, name: str) -> Any:
         return functools.partial(self._call, getattr(library(), f"cuda_{name}"))
 
     def _call(self, function: Any, *arguments: Any) -> None:
-        strangers = [codes for codes in self._arrays if codes.stream != self._stream]
+        family = self._arrays[0].family
+        strangers = [codes for codes in self._arrays if not family or codes.family != family]
         for codes in strangers:
-            codes.export_to(self._stream)
+            codes.array.__dlpack__(stream=self._stream)  # The stream now waits for the array.
         function(*arguments, self._stream)
         # Their libraries know nothing of this stream, and could use their memory too soon.
         if byte := next((codes.address for codes in strangers if codes.size), None):

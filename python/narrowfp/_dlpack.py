@@ -2,7 +2,6 @@
 
 import ctypes
 from ctypes import POINTER, Structure, c_int32, c_int64, c_uint8, c_uint16, c_uint64, c_void_p
-from typing import Any
 
 #: Device types whose memory the processor can read: its own, and CUDA's and ROCm's pinned memory.
 HOST_DEVICES = (1, 3, 11)
@@ -50,9 +49,10 @@ _capsule_pointer = ctypes.PYFUNCTYPE(POINTER(DLTensor), ctypes.py_object, ctypes
 class Export:
     """Another library's array. Its memory is held until the capsule, never consumed, is dropped."""
 
-    def __init__(self, array: Any, **keywords: int) -> None:
-        self._capsule = array.__dlpack__(**keywords)
+    def __init__(self, capsule: object) -> None:
+        self._capsule = capsule
         tensor = _capsule_pointer(self._capsule, b"dltensor").contents
+        self.device: int = tensor.device_id
         self.packed = (tensor.bits, tensor.lanes) == (4, 2)
         whole_bytes = tensor.lanes == 1 and tensor.bits % 8 == 0
         if tensor.code not in TYPE_NAMES or not (whole_bytes or self.packed):

@@ -14,6 +14,7 @@ file(GENERATE OUTPUT agree_libraries.txt CONTENT
      "$<TARGET_FILE:cuda_agree>;$<TARGET_FILE:narrowfp_static>;$<TARGET_FILE:narrowfp_base>")
 add_executable(agree_on_gpu $<TARGET_OBJECTS:narrowfp_cuda_device>)
 target_link_libraries(agree_on_gpu PRIVATE cuda_agree narrowfp_cuda_device)
+target_link_options(agree_on_gpu PRIVATE LINKER:--wrap=nfp_compare)
 
 add_executable(every_float every_float.c)
 target_include_directories(every_float SYSTEM PRIVATE

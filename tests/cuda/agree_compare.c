@@ -2,6 +2,28 @@
 
 #include <math.h>
 
+/* The linker sends every call of nfp_compare here, which shows when the GPU gives up. */
+static unsigned comparisons_on_host;
+__typeof__(nfp_compare) __real_nfp_compare, __wrap_nfp_compare;
+
+nfp_status __wrap_nfp_compare(nfp_comparison **result, const nfp_tensor *actual,
+                              const nfp_tensor *expected, const nfp_compare_options *options,
+                              nfp_error *error)
+{
+    comparisons_on_host++;
+    return __real_nfp_compare(result, actual, expected, options, error);
+}
+
+/* It may leave to the host 64-bit integers, and a choice among rules that give the same values. */
+static bool is_for_the_gpu(const nfp_comparison *host, const nfp_compare_options *options)
+{
+    const nfp_format formats[] = {host->actual.format, host->expected.format};
+    for (size_t i = 0; i < NFP_COUNT_OF(formats); i++)
+        if (formats[i] == NFP_I64 || formats[i] == NFP_U64)
+            return false;
+    return !host->details && host->elements > 0 && host->scale_rule == options->rounding.scale_rule;
+}
+
 static nfp_compare_options any_tolerance(void)
 {
     nfp_compare_options options = {.bits = one_in(6), .thorough = one_in(30)};
@@ -98,12 +120,15 @@ bool compare_case(void)
 
     nfp_comparison *on_host = NULL, *on_gpu = NULL;
     nfp_error host_error = {0}, gpu_error = {0};
+    comparisons_on_host = 0;
     const bool accepted = expect_same_outcome(
         nfp_compare(&on_host, &actual.host, &expected.host, &options, &host_error), &host_error,
         nfp_cuda_compare(&on_gpu, &actual.gpu, &expected.gpu, &gpu_options, NULL, &gpu_error),
         &gpu_error);
     if (accepted)
         expect_same_comparison(on_host, on_gpu);
+    if (accepted && is_for_the_gpu(on_host, &options))
+        expect(comparisons_on_host == 1, "the GPU did not settle a match");
     nfp_comparison_free(on_host);
     nfp_comparison_free(on_gpu);
     return accepted;

@@ -14,7 +14,8 @@ def agree(root, build, tmp_path_factory):
     sources = [*root.glob("src/cuda/kernels/*.cu"), here / "device.hip"]
     flags = ["-O1", "-g0", f"-I{root}/src", "-include", here / "cuda_names.h"]
     libraries = (build / "tests/cuda/agree_libraries.txt").read_text().split(";")
-    run(build / "bin/narrowfp-hipcc", *flags, *sources, *libraries, "-o", program)
+    wrap = "-Wl,--wrap=nfp_compare"
+    run(build / "bin/narrowfp-hipcc", *flags, *sources, *libraries, wrap, "-o", program)
     return program
 
 

@@ -79,27 +79,30 @@ static __global__ void __launch_bounds__(THREADS)
     const auto last = unsigned(nfp_min(count - first, THREADS * HALVES) - 1);
     const auto own = [&](int h) { return min(h * THREADS + threadIdx.x, last); };
     uint64_t codes[HALVES];
-    uint32_t scales[HALVES] = {};
 #pragma unroll
     for (int h = 0; h < HALVES; h++)
         codes[h] = load_half<BITS>(from.data + first * BITS, own(h));
-    if (from.scale_bits == 8 && locate.in_order) {
-        const uint8_t *run = from.scales + (first * HALF >> locate.block_shift);
+
+    // Finding a scale can take longer than decoding a half, so each is found just once.
+    const int run_shift = locate.block_shift > 4 && from.columns % 32 == 0 ? 2 : 1; // Halves.
+    uint32_t found[HALVES / 2] = {};
 #pragma unroll
-        for (int h = 0; h < HALVES; h++)
-            scales[h] = __ldg(run + (own(h) * HALF >> locate.block_shift));
-    } else if (scaled) {
-#pragma unroll
-        for (int h = 0; h < HALVES; h++)
-            scales[h] = load_scale(from, locate.slot(from, (first + own(h)) * HALF));
+    for (int turn = 0; turn < HALVES / 2; turn++) {
+        const unsigned half = (turn * THREADS + threadIdx.x) << run_shift;
+        if (scaled && half <= last)
+            found[turn] = load_scale(from, locate.slot(from, (first + half) * HALF));
     }
 
     __shared__ float meanings[THREADS], factors[THREADS];
+    __shared__ uint32_t scales[THREADS * HALVES / 2];
     if (threadIdx.x < 1 << BITS)
         meanings[threadIdx.x] =
             nfp_exact_to_float(nfp_exact_from_element(from.format->element, threadIdx.x));
     if (from.scale_bits == 8)
         factors[threadIdx.x] = nfp_view_factor(&from, threadIdx.x);
+#pragma unroll
+    for (int turn = 0; turn < HALVES / 2; turn++)
+        scales[turn * THREADS + threadIdx.x] = found[turn];
     __syncthreads();
 
 #pragma unroll
@@ -109,8 +112,8 @@ static __global__ void __launch_bounds__(THREADS)
         for (int i = 0; i < HALF; i++)
             values[i] = meanings[codes[h] >> i * BITS & ((1 << BITS) - 1)];
         if (scaled) {
-            const float factor =
-                from.scale_bits == 8 ? factors[scales[h]] : __uint_as_float(scales[h]);
+            const uint32_t scale = scales[(h * THREADS + threadIdx.x) >> run_shift];
+            const float factor = from.scale_bits == 8 ? factors[scale] : __uint_as_float(scale);
 #pragma unroll
             for (int i = 0; i < HALF; i++)
                 values[i] *= factor;
