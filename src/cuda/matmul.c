@@ -5,11 +5,11 @@
 #include "cuda/product.h"
 #include "matmul/job.h"
 
-static nfp_status load(nfp_gpu *gpu, nfp_gpu_operand *loaded, const nfp_operand *described,
+static nfp_status load(nfp_gpu *gpu, nfp_gpu_operand *loaded, const nfp_matmul_operand *described,
                        const nfp_arithmetic *unit)
 {
     *loaded = (nfp_gpu_operand){*described, .format = *described->view.format};
-    nfp_operand *operand = &loaded->operand;
+    nfp_matmul_operand *operand = &loaded->operand;
     if (operand->given_scales) {
         nfp_view view;
         NFP_TRY(nfp_view_init(&view, operand->given_scales, gpu->error));

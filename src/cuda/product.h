@@ -7,7 +7,7 @@
 #include "matmul/true_sum.h"
 
 typedef struct nfp_gpu_operand {
-    nfp_operand operand;
+    nfp_matmul_operand operand;
     nfp_format_info format;
     nfp_gpu_view given_scales; /* If the operand has any. */
     nfp_row_figures *figures;  /* For the exact unit. */

@@ -87,7 +87,7 @@ typedef struct row_limits {
     double greatest_scale;
 } row_limits;
 
-static row_limits limits_of_row(const nfp_operand *operand, uint64_t row)
+static row_limits limits_of_row(const nfp_matmul_operand *operand, uint64_t row)
 {
     row_limits limits = {.least_scale = INFINITY};
     for (uint64_t k = 0; k < operand->view.columns; k++) {
@@ -105,7 +105,7 @@ static row_limits limits_of_row(const nfp_operand *operand, uint64_t row)
     return limits;
 }
 
-static row_limits *limits_of(const nfp_operand *operand, bool needed)
+static row_limits *limits_of(const nfp_matmul_operand *operand, bool needed)
 {
     const uint64_t rows = operand->matrices * operand->matrix_rows;
     row_limits *limits = calloc(rows, sizeof *limits);

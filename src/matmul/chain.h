@@ -6,8 +6,8 @@
 #include "matmul/operand.h"
 
 /* The accumulator after the steps from `begin` to `end`. */
-NFP_SHARED float nfp_chain(const nfp_arithmetic *unit, const nfp_operand *a, uint64_t a_row,
-                           const nfp_operand *b, uint64_t b_row, float start, uint64_t begin,
+NFP_SHARED float nfp_chain(const nfp_arithmetic *unit, const nfp_matmul_operand *a, uint64_t a_row,
+                           const nfp_matmul_operand *b, uint64_t b_row, float start, uint64_t begin,
                            uint64_t end)
 {
     const size_t length = (size_t)unit->length;

@@ -14,7 +14,7 @@ typedef struct summing {
     double *d; /* It holds C until a block is done. */
 } summing;
 
-static nfp_row_figures *measure_rows(const nfp_operand *operand)
+static nfp_row_figures *measure_rows(const nfp_matmul_operand *operand)
 {
     const uint64_t rows = operand->matrices * operand->matrix_rows;
     nfp_row_figures *figures = calloc(rows, sizeof *figures);

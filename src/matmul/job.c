@@ -85,7 +85,7 @@ static nfp_status check_multiple(const char *what, uint64_t length, uint64_t of,
 }
 
 /* The least K that shares one scale outside the unit. */
-static uint64_t outer_span(const nfp_operand *operand)
+static uint64_t outer_span(const nfp_matmul_operand *operand)
 {
     return operand->scaling == NFP_SCALING_BLOCKS ? operand->span : NFP_WHOLE_AXIS;
 }
@@ -240,8 +240,8 @@ static size_t round_up(uint64_t count, uint64_t size)
 
 static nfp_task task_at(const schedule *plan, uint64_t number)
 {
-    const nfp_operand *a = &plan->product->a;
-    const nfp_operand *b = &plan->product->b;
+    const nfp_matmul_operand *a = &plan->product->a;
+    const nfp_matmul_operand *b = &plan->product->b;
     const uint64_t matrix = number / (plan->down * plan->across);
     const uint64_t row = number % plan->down * plan->block_rows;
     const uint64_t column = number / plan->down % plan->across * NFP_BLOCK_COLUMNS;
@@ -283,7 +283,7 @@ static void work(void *context, uint64_t begin, uint64_t end, unsigned worker)
 nfp_status nfp_product_run(const nfp_product *product, nfp_task_function *function,
                            const void *context, size_t bytes, nfp_error *error)
 {
-    const nfp_operand *a = &product->a;
+    const nfp_matmul_operand *a = &product->a;
     const double products = (double)product->elements * (double)a->depth;
     unsigned threads = (unsigned)fmin(product->threads, 1 + products / PRODUCTS_PER_THREAD);
     schedule plan = {.product = product, .function = function, .context = context};

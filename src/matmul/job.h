@@ -7,8 +7,8 @@
 typedef struct nfp_product {
     nfp_matmul_options options;
     const nfp_arithmetic *unit;
-    nfp_operand a;
-    nfp_operand b;
+    nfp_matmul_operand a;
+    nfp_matmul_operand b;
     nfp_scaling scaling;
     uint64_t run_length;  /* Of K, between promotions; NFP_WHOLE_AXIS if there are none. */
     uint64_t part_length; /* Likewise between splits. */

@@ -15,7 +15,7 @@ enum {
 
 /* ---- Describing ---- */
 
-static nfp_status describe_given_scales(nfp_operand *operand, nfp_error *error)
+static nfp_status describe_given_scales(nfp_matmul_operand *operand, nfp_error *error)
 {
     const nfp_view *view = &operand->view;
     nfp_view given;
@@ -52,7 +52,7 @@ static nfp_status describe_given_scales(nfp_operand *operand, nfp_error *error)
     return NFP_OK;
 }
 
-static nfp_status describe_own_scales(nfp_operand *operand, const nfp_arithmetic *unit,
+static nfp_status describe_own_scales(nfp_matmul_operand *operand, const nfp_arithmetic *unit,
                                       nfp_error *error)
 {
     const nfp_view *view = &operand->view;
@@ -79,11 +79,11 @@ static nfp_status describe_own_scales(nfp_operand *operand, const nfp_arithmetic
     return NFP_OK;
 }
 
-nfp_status nfp_operand_describe(nfp_operand *operand, const nfp_tensor *tensor,
+nfp_status nfp_operand_describe(nfp_matmul_operand *operand, const nfp_tensor *tensor,
                                 const nfp_tensor *scales, const nfp_arithmetic *unit,
                                 nfp_error *error)
 {
-    *operand = (nfp_operand){
+    *operand = (nfp_matmul_operand){
         .tensor = tensor, .given_scales = scales, .span = NFP_WHOLE_AXIS, .global_scale = 1};
     const nfp_view *view = &operand->view;
     NFP_TRY(nfp_view_init(&operand->view, tensor, error));
@@ -118,12 +118,12 @@ static const findings nothing_found = {
     .smallest = FLT_MAX, .smallest_scale = 1, .largest_scale = 1};
 
 typedef struct loading {
-    nfp_operand *operand;
+    nfp_matmul_operand *operand;
     const nfp_arithmetic *unit;
     findings found[NFP_MAX_THREADS];
 } loading;
 
-static float scale_at(const nfp_operand *operand, uint64_t row, uint64_t k)
+static float scale_at(const nfp_matmul_operand *operand, uint64_t row, uint64_t k)
 {
     if (operand->given_scales) {
         const uint64_t index = row / operand->given_scale_rows * operand->spans + k / operand->span;
@@ -138,7 +138,7 @@ static float scale_at(const nfp_operand *operand, uint64_t row, uint64_t k)
     return nfp_exact_to_float(nfp_exact_from_element(view->format->scale, code));
 }
 
-static void load_scales(const nfp_operand *operand, findings *found, uint64_t row,
+static void load_scales(const nfp_matmul_operand *operand, findings *found, uint64_t row,
                         uint64_t source_row)
 {
     for (uint64_t k = 0; k < operand->view.columns; k += operand->span) {
@@ -157,7 +157,7 @@ static void load_scales(const nfp_operand *operand, findings *found, uint64_t ro
     }
 }
 
-static nfp_status decode(float *values, const nfp_operand *operand, uint64_t row, uint64_t k,
+static nfp_status decode(float *values, const nfp_matmul_operand *operand, uint64_t row, uint64_t k,
                          size_t count, bool keep_low_bits)
 {
     const nfp_view *view = &operand->view;
@@ -177,7 +177,7 @@ static nfp_status decode(float *values, const nfp_operand *operand, uint64_t row
 }
 
 /* Turns elements into what the unit makes of them, and says whether any value changed. */
-static bool take_as_unit(float *values, size_t count, const nfp_operand *operand,
+static bool take_as_unit(float *values, size_t count, const nfp_matmul_operand *operand,
                          const nfp_arithmetic *unit)
 {
     bool altered = operand->dequantized;
@@ -203,8 +203,8 @@ static bool take_as_unit(float *values, size_t count, const nfp_operand *operand
 }
 
 /* The inner loop runs across the panel and has no branches, so that it is vectorised. */
-static void store_chunk(const nfp_operand *operand, findings *found, uint64_t row, uint64_t k,
-                        size_t count, float rows[NFP_PANEL][CHUNK])
+static void store_chunk(const nfp_matmul_operand *operand, findings *found, uint64_t row,
+                        uint64_t k, size_t count, float rows[NFP_PANEL][CHUNK])
 {
     float *restrict panel = operand->values + nfp_panel_index(row, k, operand->depth);
     float smallest[NFP_PANEL];
@@ -230,7 +230,7 @@ static void store_chunk(const nfp_operand *operand, findings *found, uint64_t ro
 
 static nfp_status load_panel(const loading *job, findings *found, uint64_t row)
 {
-    const nfp_operand *operand = job->operand;
+    const nfp_matmul_operand *operand = job->operand;
     const nfp_view *view = &operand->view;
     const uint64_t within = row % operand->matrix_rows;
     const uint64_t source = row / operand->matrix_rows * view->matrix_rows + within;
@@ -267,7 +267,7 @@ static void load_panels(void *context, uint64_t begin, uint64_t end, unsigned wo
     job->found[worker] = found;
 }
 
-static bool allocate(nfp_operand *operand, uint64_t rows)
+static bool allocate(nfp_matmul_operand *operand, uint64_t rows)
 {
     const uint64_t depth = nfp_max(operand->depth, 1);
     if (operand->view.format->format == NFP_F64)
@@ -282,8 +282,8 @@ static bool allocate(nfp_operand *operand, uint64_t rows)
            operand->has_nan;
 }
 
-nfp_status nfp_operand_load(nfp_operand *operand, const nfp_arithmetic *unit, unsigned threads,
-                            nfp_error *error)
+nfp_status nfp_operand_load(nfp_matmul_operand *operand, const nfp_arithmetic *unit,
+                            unsigned threads, nfp_error *error)
 {
     const uint64_t rows = operand->matrices * operand->matrix_rows;
     if (!allocate(operand, rows))
@@ -310,7 +310,7 @@ nfp_status nfp_operand_load(nfp_operand *operand, const nfp_arithmetic *unit, un
     return NFP_OK;
 }
 
-void nfp_operand_free(nfp_operand *operand)
+void nfp_operand_free(nfp_matmul_operand *operand)
 {
     free(operand->values);
     free(operand->wide_values);
@@ -320,7 +320,7 @@ void nfp_operand_free(nfp_operand *operand)
 
 /* ---- Reading ---- */
 
-void nfp_operand_widen(double *panel, const nfp_operand *operand, uint64_t row, uint64_t k,
+void nfp_operand_widen(double *panel, const nfp_matmul_operand *operand, uint64_t row, uint64_t k,
                        size_t count)
 {
     if (operand->wide_values) {

@@ -23,7 +23,7 @@ typedef enum nfp_scaling {
     NFP_SCALING_BLOCKS, /* At each promotion, as one factor. */
 } nfp_scaling;
 
-typedef struct nfp_operand {
+typedef struct nfp_matmul_operand {
     nfp_view view;
     const nfp_tensor *tensor;
     const nfp_tensor *given_scales;
@@ -49,20 +49,20 @@ typedef struct nfp_operand {
     bool altered;        /* The unit sees some value as another. */
     double smallest;     /* Limits on the magnitudes in the unit that are not zero. */
     double largest;
-} nfp_operand;
+} nfp_matmul_operand;
 
 /* Checks and measures an operand, and allocates nothing. `scales` may be NULL. */
-nfp_status nfp_operand_describe(nfp_operand *operand, const nfp_tensor *tensor,
+nfp_status nfp_operand_describe(nfp_matmul_operand *operand, const nfp_tensor *tensor,
                                 const nfp_tensor *scales, const nfp_arithmetic *unit,
                                 nfp_error *error);
 
 /* It needs the default float mode. Free the operand whether or not this succeeds. */
-nfp_status nfp_operand_load(nfp_operand *operand, const nfp_arithmetic *unit, unsigned threads,
-                            nfp_error *error);
-void nfp_operand_free(nfp_operand *operand);
+nfp_status nfp_operand_load(nfp_matmul_operand *operand, const nfp_arithmetic *unit,
+                            unsigned threads, nfp_error *error);
+void nfp_operand_free(nfp_matmul_operand *operand);
 
 /* Writes `count` k of the panel that starts at `row`, with every scale applied exactly. */
-void nfp_operand_widen(double *panel, const nfp_operand *operand, uint64_t row, uint64_t k,
+void nfp_operand_widen(double *panel, const nfp_matmul_operand *operand, uint64_t row, uint64_t k,
                        size_t count);
 
 NFP_INLINE uint64_t nfp_panel_index(uint64_t row, uint64_t k, uint64_t depth)
@@ -70,26 +70,29 @@ NFP_INLINE uint64_t nfp_panel_index(uint64_t row, uint64_t k, uint64_t depth)
     return (row / NFP_PANEL * depth + k) * NFP_PANEL + row % NFP_PANEL;
 }
 
-NFP_INLINE const float *nfp_operand_values(const nfp_operand *operand, uint64_t row, uint64_t k)
+NFP_INLINE const float *nfp_operand_values(const nfp_matmul_operand *operand, uint64_t row,
+                                           uint64_t k)
 {
     return operand->values + nfp_panel_index(row, k, operand->depth);
 }
 
-NFP_INLINE const float *nfp_operand_scales(const nfp_operand *operand, uint64_t row, uint64_t k)
+NFP_INLINE const float *nfp_operand_scales(const nfp_matmul_operand *operand, uint64_t row,
+                                           uint64_t k)
 {
     const uint64_t span = k >> nfp_log2(operand->span);
     return operand->scales + nfp_panel_index(row, span, operand->spans);
 }
 
 /* The scale that a kernel applies outside the unit. */
-NFP_INLINE float nfp_operand_outer_scale(const nfp_operand *operand, uint64_t row, uint64_t k)
+NFP_INLINE float nfp_operand_outer_scale(const nfp_matmul_operand *operand, uint64_t row,
+                                         uint64_t k)
 {
     return operand->scales && !operand->scales_inside ? *nfp_operand_scales(operand, row, k)
                                                       : operand->global_scale;
 }
 
 /* An element with every scale applied. Their product has at most 48 bits, so it is exact. */
-NFP_INLINE double nfp_operand_value(const nfp_operand *operand, uint64_t row, uint64_t k)
+NFP_INLINE double nfp_operand_value(const nfp_matmul_operand *operand, uint64_t row, uint64_t k)
 {
     const uint64_t index = nfp_panel_index(row, k, operand->depth);
     const double value = operand->values ? operand->values[index] : operand->wide_values[index];
@@ -98,7 +101,7 @@ NFP_INLINE double nfp_operand_value(const nfp_operand *operand, uint64_t row, ui
 }
 
 /* Element k of a row, with its lead, for nfp_step. */
-NFP_SHARED nfp_term nfp_operand_term(const nfp_operand *operand, uint64_t row, uint64_t k)
+NFP_SHARED nfp_term nfp_operand_term(const nfp_matmul_operand *operand, uint64_t row, uint64_t k)
 {
     const float element = *nfp_operand_values(operand, row, k);
     nfp_term term = {nfp_exact_from_float(element), 0};

@@ -62,8 +62,8 @@ static void run_chain(const stepping *job, const nfp_task *task, float *sums, ui
 
 /* ---- Around the chains ---- */
 
-static void read_scales(float *scales, const nfp_operand *operand, uint64_t row, size_t count,
-                        uint64_t k, bool wanted)
+static void read_scales(float *scales, const nfp_matmul_operand *operand, uint64_t row,
+                        size_t count, uint64_t k, bool wanted)
 {
     for (size_t i = 0; i < count; i++)
         scales[i] = wanted ? nfp_operand_outer_scale(operand, row + i, k) : 1;
@@ -164,8 +164,8 @@ static nfp_chain_kernel *kernel_for(const nfp_product *product)
  * never subnormal. */
 static bool may_near_limits(const stepping *job)
 {
-    const nfp_operand *a = &job->product->a;
-    const nfp_operand *b = &job->product->b;
+    const nfp_matmul_operand *a = &job->product->a;
+    const nfp_matmul_operand *b = &job->product->b;
     const double tiny = 0x1p-96;
     const double huge = 0x1p126;
     bool near =

@@ -83,7 +83,7 @@ NFP_SHARED nfp_exact nfp_long_value(nfp_long_sum *sum)
 
 /* A row of an operand, which is one side of a dot product. */
 typedef struct nfp_side {
-    const nfp_operand *operand;
+    const nfp_matmul_operand *operand;
     uint64_t row;
 } nfp_side;
 

@@ -13,9 +13,9 @@ extern "C" {
     _Pragma("unroll") for (int r = 0; r < SIDE; r++)                                               \
         _Pragma("unroll") for (int c = 0; c < SIDE; c++)
 
-DEVICE nfp_operand operand_of(const nfp_gpu_operand &parameter)
+DEVICE nfp_matmul_operand operand_of(const nfp_gpu_operand &parameter)
 {
-    nfp_operand operand = parameter.operand;
+    nfp_matmul_operand operand = parameter.operand;
     operand.view.format = &parameter.format;
     return operand;
 }
@@ -26,7 +26,7 @@ struct corner {
 };
 
 // An operand's row, counting its padding. Past the end of the matrix it is the last one.
-DEVICE uint64_t padded_row(const nfp_operand &operand, uint64_t matrix, uint64_t row)
+DEVICE uint64_t padded_row(const nfp_matmul_operand &operand, uint64_t matrix, uint64_t row)
 {
     return (operand.matrices > 1 ? matrix : 0) * operand.matrix_rows +
            nfp_min(row, operand.matrix_rows - 1);
@@ -37,7 +37,7 @@ DEVICE uint64_t padded_row(const nfp_operand &operand, uint64_t matrix, uint64_t
 template <int SIDE, class Chain>
 DEVICE void sum_in_order(const nfp_gpu_product &job, corner at, Chain chain)
 {
-    const nfp_operand &a = job.a.operand, &b = job.b.operand;
+    const nfp_matmul_operand &a = job.a.operand, &b = job.b.operand;
     const uint64_t rows = a.view.matrix_rows, columns = b.view.matrix_rows;
     const auto is_inside = [&](int r, int c) {
         return at.row + r < rows && at.column + c < columns;

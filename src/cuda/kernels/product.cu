@@ -12,7 +12,7 @@ DEVICE float stored_value(const nfp_view &view, uint64_t row, uint64_t k, bool k
     return nfp_exact_to_float(nfp_exact_from_element(element, code));
 }
 
-DEVICE float value_for(const nfp_arithmetic &unit, const nfp_operand &operand, uint64_t row,
+DEVICE float value_for(const nfp_arithmetic &unit, const nfp_matmul_operand &operand, uint64_t row,
                        uint64_t k)
 {
     if (operand.dequantized)
@@ -26,8 +26,8 @@ DEVICE float value_for(const nfp_arithmetic &unit, const nfp_operand &operand, u
                : value;
 }
 
-DEVICE float scale_for(const nfp_gpu_operand &parameter, const nfp_operand &operand, uint64_t row,
-                       uint64_t k)
+DEVICE float scale_for(const nfp_gpu_operand &parameter, const nfp_matmul_operand &operand,
+                       uint64_t row, uint64_t k)
 {
     if (operand.given_scales) {
         const nfp_view given = view_of(parameter.given_scales);
@@ -43,7 +43,7 @@ DEVICE float scale_for(const nfp_gpu_operand &parameter, const nfp_operand &oper
 
 static __global__ void load(PARAMETER nfp_gpu_operand parameter, nfp_arithmetic unit)
 {
-    const nfp_operand operand = operand_of(parameter);
+    const nfp_matmul_operand operand = operand_of(parameter);
     const nfp_view &view = operand.view;
     const uint64_t index = thread_index(), panel = index / NFP_PANEL / operand.depth;
     const uint64_t k = index / NFP_PANEL - panel * operand.depth;
@@ -65,7 +65,7 @@ static __global__ void load(PARAMETER nfp_gpu_operand parameter, nfp_arithmetic 
 
 static __global__ void measure(PARAMETER nfp_gpu_operand parameter)
 {
-    const nfp_operand &operand = parameter.operand;
+    const nfp_matmul_operand &operand = parameter.operand;
     if (thread_index() >= operand.matrices * operand.matrix_rows)
         return;
     nfp_row_figures figures = nfp_no_values();
@@ -88,7 +88,7 @@ static __global__ void __launch_bounds__(THREADS) sum_remaining(PARAMETER nfp_gp
 {
     if (thread_index() >= job.elements || !isnan(static_cast<float *>(job.d)[thread_index()]))
         return;
-    const nfp_operand a = operand_of(job.a), b = operand_of(job.b);
+    const nfp_matmul_operand a = operand_of(job.a), b = operand_of(job.b);
     const corner at = own_corner(job);
     sum_in_order<1>(job, at, [&](float(&sums)[1][1], uint64_t begin, uint64_t end) {
         sums[0][0] = nfp_chain(&job.unit, &a, padded_row(a, at.matrix, at.row), &b,

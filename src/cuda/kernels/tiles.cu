@@ -85,7 +85,7 @@ struct alignas(16) stage {
     uint32_t leads[STAGE / 2][TILE]; // Of two k.
 };
 
-DEVICE void fill(stage &to, const nfp_operand &operand, uint64_t row, uint64_t k, int count,
+DEVICE void fill(stage &to, const nfp_matmul_operand &operand, uint64_t row, uint64_t k, int count,
                  float prescale)
 {
     const int own = threadIdx.x % TILE;
@@ -178,7 +178,7 @@ static __global__ void __launch_bounds__(THREADS, 2)
     sum_tiles(PARAMETER nfp_gpu_product job, unsigned down, unsigned across)
 {
     __shared__ stage a_stage, b_stage;
-    const nfp_operand &a = job.a.operand, &b = job.b.operand;
+    const nfp_matmul_operand &a = job.a.operand, &b = job.b.operand;
     const corner tile = {blockIdx.x / across / down, uint64_t(blockIdx.x / across % down) * TILE,
                          uint64_t(blockIdx.x % across) * TILE};
     const corner own = {tile.matrix, tile.row + threadIdx.x / 16 * SIDE,
@@ -202,7 +202,7 @@ static __global__ void __launch_bounds__(THREADS, 2)
 void nfp_sum_in_tiles(nfp_gpu *gpu, const nfp_gpu_product *job)
 {
     constexpr int FP8_KEPT_BITS = 13;
-    const nfp_operand &a = job->a.operand, &b = job->b.operand;
+    const nfp_matmul_operand &a = job->a.operand, &b = job->b.operand;
     const uint64_t down = nfp_divide_up(a.matrix_rows, TILE),
                    across = nfp_divide_up(b.matrix_rows, TILE);
     launch(gpu,

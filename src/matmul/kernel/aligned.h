@@ -42,7 +42,7 @@ typedef struct packed_step {
     size_t length;
 } packed_step;
 
-NFP_INLINE void pack(packed *to, const nfp_operand *operand, uint64_t row, uint64_t k,
+NFP_INLINE void pack(packed *to, const nfp_matmul_operand *operand, uint64_t row, uint64_t k,
                      nfp_scheme scheme, int half, size_t length)
 {
     const float *values = nfp_operand_values(operand, row, k);

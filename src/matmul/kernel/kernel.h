@@ -17,8 +17,8 @@ enum {
  * elements in each of `rows` rows; those in the padding are computed too, and mean nothing. */
 typedef struct nfp_block {
     const nfp_arithmetic *unit;
-    const nfp_operand *a;
-    const nfp_operand *b;
+    const nfp_matmul_operand *a;
+    const nfp_matmul_operand *b;
     uint64_t a_row;
     uint64_t b_row;
     size_t rows;    /* A multiple of NFP_PANEL. */

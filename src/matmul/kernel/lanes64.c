@@ -40,7 +40,7 @@ typedef struct group {
 
 _Static_assert(GROUPS * sizeof(group) <= (size_t)LANES * NFP_SCRATCH_PER_ROW, "a step must fit");
 
-static void pack_groups(group *to, const nfp_operand *operand, uint64_t row, uint64_t k)
+static void pack_groups(group *to, const nfp_matmul_operand *operand, uint64_t row, uint64_t k)
 {
     const vector lowest =
         power_of_two(nfp_layout_min_exponent(nfp_layout_of(operand->view.format->scale)));
