@@ -1,7 +1,7 @@
-# find_package(narrowfp [COMPONENTS io simt testkit xrt hipcc]) gives these targets, as far as they
+# find_package(narrowfp [COMPONENTS io cuda simt testkit xrt hipcc]) gives these targets, as far as they
 # were built:
 #   narrowfp::narrowfp, and narrowfp::static for its static form
-#   narrowfp::io, narrowfp::simt, narrowfp::testkit and narrowfp::xrt
+#   narrowfp::io, narrowfp::cuda, narrowfp::simt, narrowfp::testkit and narrowfp::xrt
 #   narrowfp::test_utils, for host programs written for mlir-aie
 #   narrowfp::hipcc, the program
 
@@ -18,7 +18,7 @@ endfunction()
 
 _narrowfp_import(narrowfp SHARED libnarrowfp.so)
 _narrowfp_import(static STATIC libnarrowfp.a -pthread m)
-foreach(_narrowfp_part io simt testkit xrt)
+foreach(_narrowfp_part io cuda simt testkit xrt)
     _narrowfp_import(${_narrowfp_part} SHARED libnarrowfp-${_narrowfp_part}.so narrowfp::narrowfp)
 endforeach()
 

@@ -6,7 +6,9 @@ import subprocess
 def run_kernel_tests(root, tmp_path, compiler, processor, emulator=()):
     settings = {"C_COMPILER": compiler, "SYSTEM_NAME": "Linux", "SYSTEM_PROCESSOR": processor}
     options = [f"-DCMAKE_{name}={value}" for name, value in settings.items()]
-    subprocess.run(["cmake", "-S", root, "-B", tmp_path, *options], check=True)
+    subprocess.run(
+        ["cmake", "-S", root, "-B", tmp_path, "-DNARROWFP_CUDA=OFF", *options], check=True
+    )
     subprocess.run(["cmake", "--build", tmp_path, "--target", "narrowfp_static"], check=True)
 
     folders = ("include", "src", "tests/support", "tests/kernel/without_cmocka")
