@@ -85,8 +85,7 @@ NFP_INLINE size_t quantize_loop(uint8_t *to, uint8_t *scales, const uint8_t *fro
         scales += LANES;
         planned = count - done >= group && plan_group(&plans[turn ^ 1], scales, from + group_bytes,
                                                       &encoder, &quantizer, source, block);
-#pragma GCC unroll 2
-        for (size_t at = 0; at < group; at += STEP) {
+        UNROLLED_FOR (size_t at = 0; at < group; at += STEP) {
             if (RARELY(streaming))
                 prefetch(from, source, FAR_AHEAD, false);
             prefetch(from, source, 2 * group, true);

@@ -23,8 +23,12 @@ typedef struct quad {
     words part[4];
 } quad;
 
-/* Unrolled, an array of vectors stays in registers. */
+/* Unrolled, an array of vectors stays in registers. Under a sanitizer that only slows the build. */
+#ifdef __SANITIZE_ADDRESS__
+#define UNROLLED_FOR for
+#else
 #define UNROLLED_FOR _Pragma("GCC unroll 16") for
+#endif
 #define FOR_EACH_PART(k) UNROLLED_FOR (int k = 0; k < 4; k++) /* NOLINT(*-macro-parentheses) */
 
 #define RARELY(condition) __builtin_expect(condition, false)
