@@ -3,6 +3,7 @@
 import re
 import subprocess
 
+import pytest
 from gdb_driver import run_gdb
 
 
@@ -25,10 +26,11 @@ def test_demo(root, build):
     assert "match     512 elements, mxfp4 [8, 64]" in done.stdout
 
 
-def test_the_manuals_session_is_real(root, build, tmp_path):
-    page = (root / "docs/debugger.md").read_text()
+@pytest.mark.parametrize("name", ["README.md", "docs/debugger.md"])
+def test_the_manuals_session_is_real(root, build, tmp_path, name):
+    page = (root / name).read_text()
     typed = re.findall(r"^\(gdb\) (.*)\n((?:(?!\(gdb\)|```).*\n)*)", page, re.MULTILINE)
-    assert len(typed) > 10
+    assert len(typed) >= {"README.md": 4}.get(name, 11)
     source = root / "examples/demo/quantise.hip"
     subprocess.run([build / "bin/narrowfp-hipcc", "-g", source], cwd=tmp_path, check=True)
     outputs = run_gdb(build, ["a.out"], [command for command, _ in typed], cwd=tmp_path)

@@ -26,3 +26,10 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     assert set(PAGES[1:]) <= {target for target, _ in links(ROOT / "README.md")}
+
+
+def test_the_c_reference_names_every_exported_function_and_no_other():
+    headers = "".join(path.read_text() for path in ROOT.glob("include/narrowfp/*.h"))
+    named = set(re.findall(r"`(nfp_\w+)`", prose(ROOT / "docs/c-api.md")))
+    assert set(re.findall(r"^NFP_API [^(;]*\b(nfp_\w+)\(", headers, re.MULTILINE)) - named == set()
+    assert named - set(re.findall(r"\w+", headers)) == set()
