@@ -12,11 +12,15 @@ from . import _capi, _cuda, _dlpack
 from ._cuda import GpuCodes
 from ._formats import NUMPY_DTYPES, Format, FormatLike, code_dtype, find_format, name_of
 from ._library import InputError, core
+from ._numbers import exact_array
 from ._options import unsigned
 
 #: An array of NumPy, ml_dtypes or PyTorch, anything with DLPack or a buffer, or plain numbers.
 Array: TypeAlias = Any
 Codes: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+
+_INTEGER = int(_capi.Kind.INTEGER)
+_ELSEWHERE = "the array is not in the processor's memory or an NVIDIA GPU's; copy it"
 
 
 @dataclass(slots=True)
@@ -36,7 +40,7 @@ class View:
 
     @property
     def is_integer(self) -> bool:
-        return bool(self.format.kind == _capi.Kind.INTEGER)
+        return bool(self.format.kind == _INTEGER)
 
 
 def is_torch(array: Array) -> bool:
@@ -44,25 +48,43 @@ def is_torch(array: Array) -> bool:
 
 
 def view_of(array: Array) -> View:
-    if isinstance(array, np.ndarray | np.generic):
-        return _view_numpy(np.asarray(array))
+    if type(array) is np.ndarray:
+        return _view_numpy(array)
     if is_torch(array):
         return _view_torch(array)
-    if hasattr(array, "__dlpack__"):
+    if isinstance(array, int | list | tuple | range):
+        return _view_numpy(exact_array(array))
+    if isinstance(array, np.ndarray):
+        if np.ma.is_masked(array):
+            raise TypeError("the array's mask would be lost; pass its filled() or compressed()")
+    elif hasattr(array, "__dlpack__"):
         return _view_dlpack(array)
     return _view_numpy(np.asarray(memoryview(array) if isinstance(array, bytes) else array))
 
 
 def view_of_output(array: Array) -> View:
     """As `view_of`, but refuse what it would copy, since a result written there would be lost."""
+    if type(array) is np.ndarray:
+        return _view_numpy(array)
     if not hasattr(array, "__dlpack__"):
         try:
             array = memoryview(array)
         except TypeError:
             raise TypeError(f"out must be an array, not {type(array).__name__}") from None
-    elif is_torch(array) and array.is_neg():
-        raise ValueError("out is a negated view; pass a plain tensor")
+    elif is_torch(array):
+        _announce_write(array)
     return view_of(array)
+
+
+def _announce_write(tensor: Any) -> None:
+    """Keep PyTorch's rules for `out`, without which a gradient would be wrong in silence."""
+    torch = sys.modules["torch"]
+    if tensor.is_neg():
+        raise ValueError("out is a negated view; pass a plain tensor")
+    if tensor.requires_grad and torch.is_grad_enabled():
+        raise ValueError("out requires grad, and narrowfp records none; use torch.no_grad()")
+    if not tensor.is_inference():
+        torch.autograd.graph.increment_version(tensor)
 
 
 def _element_format(dtype: FormatLike) -> Format:
@@ -80,13 +102,22 @@ def _view_numpy(array: Codes) -> View:
 
 
 def _view_torch(tensor: Any) -> View:
-    # PyTorch's DLPack has long lacked FP8, and it ignores a pending negation.
-    fmt = _element_format(tensor.dtype)
-    integers = getattr(sys.modules["torch"], f"int{8 * tensor.element_size()}")
-    plain = tensor.detach().resolve_neg().view(integers)
-    on_gpu = tensor.is_cuda and not sys.modules["torch"].version.hip
-    codes = GpuCodes(plain) if on_gpu else _view_dlpack(plain).codes
-    return View(codes, fmt, packed=fmt.bits == 4)
+    # PyTorch's DLPack is slow, has long lacked FP8, and ignores a pending negation.
+    torch, fmt, size = sys.modules["torch"], _element_format(tensor.dtype), tensor.element_size()
+    if tensor.layout != torch.strided:
+        raise TypeError(f"the tensor's layout is {tensor.layout}; pass its to_dense()")
+    plain, packed = tensor.resolve_neg(), fmt.bits == 4
+    if packed and plain.ndim > 1 and plain.stride(-1) != 1 and 1 in plain.stride():
+        raise ValueError("FP4 pairs must lie along the last axis; undo the tensor's transpose")
+    if plain.is_cuda and not torch.version.hip:
+        return View(GpuCodes(plain.detach().view(getattr(torch, f"int{8 * size}"))), fmt, packed)
+    if not plain.is_cpu:
+        raise TypeError(_ELSEWHERE)
+    address = plain.data_ptr()
+    if address == size * plain.storage_offset():  # Its storage is freed, or it wraps others.
+        address = 0
+    strides = None if plain.is_contiguous() else tuple(size * step for step in plain.stride())
+    return View(borrow(plain, address, tuple(plain.shape), code_dtype(fmt), strides), fmt, packed)
 
 
 def _view_dlpack(array: Any) -> View:
@@ -95,7 +126,7 @@ def _view_dlpack(array: Any) -> View:
         on_gpu = GpuCodes(array)
         return View(on_gpu, _element_format(on_gpu.export.type_name), on_gpu.export.packed)
     if device not in _dlpack.HOST_DEVICES:
-        raise TypeError("the array is not in the processor's memory or an NVIDIA GPU's; copy it")
+        raise TypeError(_ELSEWHERE)
     export = _dlpack.Export(array.__dlpack__())
     fmt = _element_format(export.type_name)
     codes = borrow(export, export.address, export.shape, code_dtype(fmt), export.strides)
@@ -124,9 +155,7 @@ def borrow(
     return np.asarray(_Loan(owner, interface | {"version": 3}))
 
 
-def is_dense(codes: Codes | GpuCodes) -> bool:
-    if isinstance(codes, GpuCodes):
-        return codes.is_dense
+def is_dense(codes: Codes) -> bool:
     return codes.flags.c_contiguous and codes.dtype.isnative
 
 
@@ -137,11 +166,10 @@ def dense(codes: Codes | GpuCodes) -> Codes | GpuCodes:
     return codes if is_dense(codes) else codes.astype(codes.dtype.newbyteorder("="), order="C")
 
 
-def c_shape(shape: tuple[int, ...]) -> dict[str, Any]:
-    """Return the members that hold a shape in a C struct."""
+def checked_rank(shape: tuple[int, ...]) -> int:
     if len(shape) > _capi.MAX_RANK:
         raise ValueError(f"a tensor has {len(shape)} dimensions; the limit is {_capi.MAX_RANK}")
-    return {"rank": len(shape), "shape": shape}
+    return len(shape)
 
 
 def checked_shape(shape: Any) -> tuple[int, ...]:
@@ -150,39 +178,48 @@ def checked_shape(shape: Any) -> tuple[int, ...]:
     return tuple(unsigned("an extent of the shape", extent) for extent in extents)
 
 
+def describe(fmt: Format, shape: tuple[int, ...]) -> _capi.Tensor:
+    """Return a struct with no memory yet. Its `arrays` lists those that get attached."""
+    tensor = _capi.Tensor(fmt.format, checked_rank(shape), shape)
+    tensor.arrays = []
+    return tensor
+
+
 def attach(tensor: _capi.Tensor, member: str, codes: Codes | GpuCodes) -> None:
     """Point `data` or `scales` at a dense array, which then lives as long as the struct."""
-    address = codes.address if isinstance(codes, GpuCodes) else codes.ctypes.data
-    setattr(tensor, member, ctypes.c_void_p(address))
-    setattr(tensor, f"{member}_owner", codes)
+    setattr(tensor, member, address_of(codes))
+    tensor.arrays.append(codes)
 
 
-def owners(*tensors: _capi.Tensor) -> list[Codes | GpuCodes]:
-    """Return the arrays that are attached to the structs."""
-    names = ("data_owner", "scales_owner")
-    return [getattr(tensor, name) for tensor in tensors for name in names if hasattr(tensor, name)]
+def address_of(codes: Codes | GpuCodes) -> int:
+    if isinstance(codes, GpuCodes):
+        return codes.address
+    try:  # This takes a quarter of the time, but refuses an empty or read-only array.
+        return ctypes.addressof(ctypes.c_char.from_buffer(codes))  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        return codes.ctypes.data
 
 
 def library_for(*tensors: _capi.Tensor) -> Any:
     """Return `core`, or its like for the GPU if the tensors are there."""
-    arrays = owners(*tensors)
-    on_gpu = [codes for codes in arrays if isinstance(codes, GpuCodes)]
-    if 0 < len(on_gpu) < len(arrays):
+    on_gpu = [codes for each in tensors for codes in each.arrays if isinstance(codes, GpuCodes)]
+    if not on_gpu:
+        return core
+    if len(on_gpu) < sum(len(tensor.arrays) for tensor in tensors):
         raise TypeError("some of the arrays are on a GPU and some are not; move them to one place")
-    return _cuda.Gpu(on_gpu) if on_gpu else core
+    return _cuda.Gpu(on_gpu)
 
 
 def empty_beside(
-    tensor: _capi.Tensor, shape: tuple[int, ...], dtype: np.dtype[Any]
+    kin: Codes | GpuCodes, shape: tuple[int, ...], dtype: np.dtype[Any]
 ) -> Codes | GpuCodes:
-    """Return a new array in the same memory as the tensor's data."""
-    if isinstance(tensor.data_owner, GpuCodes):
-        return tensor.data_owner.empty_beside(shape, dtype)
-    return np.empty(shape, dtype)
+    """Return a new array in the same memory as `kin`."""
+    return kin.empty_beside(shape, dtype) if isinstance(kin, GpuCodes) else np.empty(shape, dtype)
 
 
 def c_view(view: View) -> _capi.Tensor:
-    tensor = _capi.Tensor(view.format.format, unpacked=not view.packed, **c_shape(view.shape))
+    tensor = describe(view.format, view.shape)
+    tensor.unpacked = not view.packed
     attach(tensor, "data", dense(view.codes))
     return tensor
 
@@ -194,9 +231,9 @@ def deliver(codes: Codes | GpuCodes, kin: Array, dtype: FormatLike | None = None
     """
     if isinstance(codes, GpuCodes):
         return codes.deliver(dtype)
-    if type(dtype).__module__ == "torch":
-        return sys.modules["torch"].from_numpy(codes).view(dtype)
     if dtype is not None:
+        if type(dtype).__module__ == "torch":
+            return sys.modules["torch"].from_numpy(codes).view(dtype)
         fmt = find_format(dtype)
         if fmt.format not in NUMPY_DTYPES:
             return _deliver_foreign(codes, kin, dtype)

@@ -297,7 +297,7 @@ class Library:
 
         def checked(*arguments: Any) -> None:
             error = Error()
-            if function(*arguments, error) != Status.OK:
+            if function(*arguments, error):
                 raise self._failure(error)
 
         setattr(self, name, checked if result is Status else function)

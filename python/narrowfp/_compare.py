@@ -94,7 +94,7 @@ def c_compare_options(tolerance: Tolerance) -> _capi.CompareOptions:
         rtol=float(rest.pop("rtol", 0)),
         atol=float(rest.pop("atol", 0)),
         bits=rest.pop("bits", False),
-        rounding=c_options(rest),
+        rounding=c_options(rest, Tolerance),
     )
 
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from . import _arrays, _capi, _tensor
+from . import _arrays, _results, _tensor
 from ._arrays import Array, View
 from ._cuda import GpuCodes
 from ._formats import NUMPY_DTYPES, Format, FormatLike, code_dtype, find_format, has_blocks, name_of
 from ._options import Rounding, c_options, find_choice
+from ._parts import shape_of
 from ._tensor import Tensor
 
 if TYPE_CHECKING:
@@ -30,16 +31,18 @@ def encode(
     `out` holds integers of the codes' width, or has the format's own dtype.
     """
     target = _plain_format(fmt, "quantize")
-    source, options = _tensor.c_tensor_anywhere(x), c_options(rounding)
+    source = _tensor.c_tensor_anywhere(x) if isinstance(x, Tensor) else _arrays.view_of(x)
+    options = c_options(rounding) if rounding else None
     if out is None:
-        return _arrays.deliver(_tensor.convert_to_codes(target, source, options), _tensor.kin_of(x))
+        codes = _results.convert_to_codes(target, source, options)
+        return _arrays.deliver(codes, _tensor.kin_of(x))
     view = _arrays.view_of_output(out)
     holds_codes = view.is_integer and view.codes.itemsize == code_dtype(target).itemsize
     if view.format.format != target.format and not holds_codes:
         raise TypeError(
             f"out holds {name_of(view.format)}; expected {name_of(target)} or {code_dtype(target)}"
         )
-    _tensor.convert_into(View(view.codes, target, view.packed), source, options)
+    _results.convert_into(View(view.codes, target, view.packed), source, options)
     return out
 
 
@@ -85,8 +88,7 @@ def decode(
         view = view_codes(codes, _plain_format(fmt, "Tensor(...).dequantize()"))
     elif (view := _arrays.view_of(codes)).is_integer:
         raise TypeError(f"an array of {name_of(view.format)} does not say its format; pass fmt")
-    options = c_options({"threads": threads})
-    return _tensor.values_of(_arrays.c_view(view), codes, dtype, out, options)
+    return _results.values_of(view, codes, dtype, out, threads)
 
 
 def quantize(
@@ -104,14 +106,9 @@ def quantize(
     is already in `fmt` is repacked without loss.
     """
     source = _tensor.c_tensor_anywhere(x)
-    target = _capi.Tensor(
-        find_format(fmt).format,
-        source.rank,
-        source.shape,
-        scale_layout=find_choice("scale_layout", scale_layout),
-        column_blocks=column_blocks,
-        unpacked=unpacked,
-    )
+    target = _arrays.describe(find_format(fmt), shape_of(source))
+    target.scale_layout = find_choice("scale_layout", scale_layout)
+    target.column_blocks, target.unpacked = column_blocks, unpacked
     parts = _tensor.allocate(target, source)
-    _tensor.convert(target, source, c_options(rounding))
+    _arrays.library_for(source, target).convert(target, source, c_options(rounding))
     return _tensor.wrap(target, parts, _tensor.kin_of(x))

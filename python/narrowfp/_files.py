@@ -12,6 +12,7 @@ from ._arrays import Array
 from ._formats import NUMPY_DTYPES, FormatLike, find_format
 from ._library import c_string, core, files
 from ._options import find_choice
+from ._parts import parts_of
 from ._tensor import Tensor
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -34,10 +35,12 @@ def globs(patterns: str | Sequence[str]) -> list[str]:
 def c_open_options(
     fmt: FormatLike | None, shape: Sequence[int] | None, scale_layout: str
 ) -> _capi.OpenOptions:
+    extents = () if shape is None else _arrays.checked_shape(shape)
     return _capi.OpenOptions(
         format=0 if fmt is None else find_format(fmt).format,
         scale_layout=find_choice("scale_layout", scale_layout),
-        **_arrays.c_shape(() if shape is None else _arrays.checked_shape(shape)),
+        rank=_arrays.checked_rank(extents),
+        shape=extents,
     )
 
 
@@ -47,8 +50,8 @@ def _read(entry: _capi.Entry) -> Array | Tensor:
     # An exit handler may still use the arrays, so they are not freed at exit.
     weakref.finalize(tensor, core.tensor_free, _capi.Tensor.from_buffer_copy(tensor)).atexit = False
     parts = {
-        member: _arrays.borrow(tensor, getattr(tensor, member), *layout)
-        for member, layout in _tensor.part_layouts(tensor).items()
+        member: _arrays.borrow(tensor, getattr(tensor, member), part.shape, part.dtype)
+        for member, part in parts_of(tensor).items()
     }
     if tensor.format in NUMPY_DTYPES:
         return parts["data"].view(NUMPY_DTYPES[tensor.format])

@@ -12,6 +12,8 @@ from ._library import c_string, core
 FormatLike: TypeAlias = Any
 Format: TypeAlias = _capi.FormatInfo
 
+_UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
+
 
 @functools.cache
 def find_format(fmt: FormatLike) -> Format:
@@ -28,12 +30,12 @@ def name_of(fmt: Format) -> str:
 
 
 def has_blocks(fmt: Format) -> bool:
-    return bool(fmt.kind == _capi.Kind.BLOCK)
+    return bool(fmt.scale)
 
 
 def code_dtype(fmt: Format) -> np.dtype[Any]:
     """The unsigned type that holds one code."""
-    return np.dtype(f"u{(fmt.bits + 7) // 8}")
+    return _UNSIGNED[(fmt.bits + 7) // 8]
 
 
 NUMPY_DTYPES: dict[int, np.dtype[Any]] = {

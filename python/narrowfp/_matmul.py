@@ -39,7 +39,7 @@ def c_matmul_options(
 
 
 def _describe_result(fmt: FormatLike, a: _capi.Tensor, b: _capi.Tensor) -> _capi.Tensor:
-    d = _capi.Tensor(find_format(fmt).format)
+    d = _arrays.describe(find_format(fmt), ())
     core.matmul_shape(d, a, b)
     return d
 

@@ -1,5 +1,6 @@
 """The keywords that say how values are rounded and scaled."""
 
+import functools
 import operator
 from collections.abc import Mapping
 from typing import Any, TypedDict
@@ -29,10 +30,16 @@ CHOICES = {
 }
 
 
+@functools.cache
 def find_choice(keyword: str, name: str) -> int:
     if not isinstance(name, str):
         raise TypeError(f"{keyword} takes a name, not {name!r}")
     return core.find_choice(CHOICES[keyword], c_string(name).decode())
+
+
+@functools.cache
+def choice_name(keyword: str, number: int) -> str:
+    return str(core.choice_name(CHOICES[keyword], number).decode())
 
 
 def unsigned(keyword: str, value: int, bits: int = 64) -> int:
@@ -50,12 +57,13 @@ def global_scale(value: float) -> float:
     return float(value)
 
 
-def c_options(keywords: Mapping[str, Any]) -> _capi.Options:
+def c_options(keywords: Mapping[str, Any], accepted: type = Rounding) -> _capi.Options:
+    """`accepted` declares all the keywords that the caller takes, for the error's sake."""
     options = _capi.Options()
     for keyword, value in keywords.items():
         if keyword not in Rounding.__optional_keys__:
-            known = ", ".join(Rounding.__annotations__)
-            raise TypeError(f"unexpected keyword {keyword!r}; those for rounding are {known}")
+            known = ", ".join(accepted.__annotations__)
+            raise TypeError(f"unexpected keyword {keyword!r}; the options include {known}")
         if value is None:
             continue
         if keyword in CHOICES:

@@ -26,6 +26,9 @@ def run_all(
     """Return `work(piece)` for each piece, in order. The first failure cancels the rest."""
     if executor is None:
         return [work(piece) for piece in pieces]
+    if not isinstance(executor, Executor):
+        hint = "; pass its get_executor()" if hasattr(executor, "get_executor") else ""
+        raise TypeError(f"{type(executor).__name__} is no concurrent.futures.Executor{hint}")
     # Dask would answer a repeated call from memory, though the files may have changed.
     unique = uuid.uuid4().hex
     futures: list[Future[Result]] = []

@@ -1,6 +1,5 @@
 """Codes with their scales: the tensors that no array library has a type for."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
@@ -10,10 +9,12 @@ import numpy as np
 from . import _arrays, _capi, _options
 from ._arrays import Array, Codes, View
 from ._cuda import GpuCodes
-from ._formats import Format, FormatLike, code_dtype, find_format, has_blocks, name_of
+from ._formats import Format, FormatLike, find_format, has_blocks, name_of
 from ._library import core
+from ._parts import Part, parts_of, shape_of
+from ._results import values_of
 
-F32 = find_format("f32")
+I64, NVFP4 = find_format("i64"), find_format("nvfp4")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,11 +51,14 @@ class Tensor:
         _checked_parts(self)
 
     def dequantize(
-        self, dtype: FormatLike | None = None, *, out: Array | None = None, threads: int = 0
+        self,
+        dtype: FormatLike | None = None,
+        *,
+        out: Array | None = None,
+        threads: int | None = None,
     ) -> Array:
         """Return the values, as f32 unless `dtype` or `out` says otherwise."""
-        options = _options.c_options({"threads": threads})
-        return values_of(c_tensor_anywhere(self), self.data, dtype, out, options)
+        return values_of(c_tensor_anywhere(self), self.data, dtype, out, threads)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Codes:
         if copy is False:
@@ -73,40 +77,35 @@ def _shape_from(data: View, fmt: Format, unpacked: bool) -> tuple[int, ...]:
     return (*leading, width * data.codes.itemsize * 8 // bits)
 
 
-def measure(tensor: _capi.Tensor) -> _capi.TensorSize:
-    size = _capi.TensorSize()
-    core.tensor_measure(size, tensor)
-    return size
-
-
-def shape_of(tensor: _capi.Tensor) -> tuple[int, ...]:
-    return tuple(tensor.shape[: tensor.rank])
-
-
-def _checked_part(tensor: Tensor, member: str, expected: int, size: int) -> Codes | GpuCodes:
+def _checked_part(tensor: Tensor, member: str, part: Part) -> Codes | GpuCodes:
     view = _arrays.view_of(getattr(tensor, member))
-    is_codes = view.is_integer and not (member == "scales" and expected == F32.format)
-    if view.format.format != expected and not is_codes:
-        raise TypeError(
-            f"{tensor!r} needs {member} in {name_of(core.describe(expected))}, "
-            f"not {name_of(view.format)}"
+    if view.format.format != part.format.format:
+        if not view.is_integer or part.dtype.kind == "f":
+            raise TypeError(
+                f"{tensor!r} needs {member} in {name_of(part.format)}, not {name_of(view.format)}"
+            )
+        # A list of codes comes as i64, and its bytes would pass for eight times as many.
+        if view.format.format == I64.format and part.dtype.itemsize < 8:
+            raise TypeError(f"pass {member} as {part.dtype}, or if packed in words as uint64")
+    if view.codes.nbytes != part.nbytes:
+        raise ValueError(
+            f"{tensor!r} needs {part.nbytes} bytes of {member}, not {view.codes.nbytes}"
         )
-    if view.codes.nbytes != size:
-        raise ValueError(f"{tensor!r} needs {size} bytes of {member}, not {view.codes.nbytes}")
     return view.codes
+
+
+def _check_not_transposed(tensor: Tensor, given: tuple[int, ...], wanted: tuple[int, ...]) -> None:
+    if given[-2:] != wanted[-2:] and given[-2:] == wanted[:-3:-1] and 1 not in given[-2:]:
+        raise ValueError(f"{tensor!r} needs scales of shape {wanted}, not {given}; transpose them")
 
 
 def _checked_parts(tensor: Tensor) -> tuple[_capi.Tensor, dict[str, Codes | GpuCodes]]:
     """Return the description for C, and the arrays that fit it. They may have changed since."""
     fmt = find_format(tensor.format)
-    described = _capi.Tensor(
-        fmt.format,
-        scale_layout=_options.find_choice("scale_layout", tensor.scale_layout),
-        global_divides=tensor.global_divides,
-        column_blocks=tensor.column_blocks,
-        unpacked=tensor.unpacked,
-        **_arrays.c_shape(tensor.shape),
-    )
+    described = _arrays.describe(fmt, tensor.shape)
+    described.scale_layout = _options.find_choice("scale_layout", tensor.scale_layout)
+    described.global_divides = tensor.global_divides
+    described.column_blocks, described.unpacked = tensor.column_blocks, tensor.unpacked
     if tensor.global_scale is not None:
         if tensor.format != "nvfp4":
             raise ValueError(f"only nvfp4 has a global_scale; {tensor.format} has none")
@@ -114,10 +113,10 @@ def _checked_parts(tensor: Tensor) -> tuple[_capi.Tensor, dict[str, Codes | GpuC
     if has_blocks(fmt) != (tensor.scales is not None):
         raise ValueError(f"{tensor.format} {'needs' if has_blocks(fmt) else 'has no'} scales")
 
-    size = measure(described)
-    parts = {"data": _checked_part(tensor, "data", fmt.element, size.data_bytes)}
-    if has_blocks(fmt):
-        parts["scales"] = _checked_part(tensor, "scales", fmt.scale, size.scale_bytes)
+    wanted = parts_of(described)
+    parts = {member: _checked_part(tensor, member, part) for member, part in wanted.items()}
+    if has_blocks(fmt) and not described.scale_layout:
+        _check_not_transposed(tensor, parts["scales"].shape, wanted["scales"].shape)
     if tensor.unpacked:
         data = parts["data"]
         check_codes(data if isinstance(data, GpuCodes) else data.reshape(-1).view(np.uint8), fmt)
@@ -173,100 +172,28 @@ def kin_of(value: Array | Tensor) -> Array:
     return value.data if isinstance(value, Tensor) else value
 
 
-def part_layouts(tensor: _capi.Tensor) -> dict[str, tuple[tuple[int, ...], np.dtype[Any]]]:
-    """Return the shape and type of the arrays for `data` and, with blocks, `scales`."""
-    fmt, shape, size = core.describe(tensor.format), shape_of(tensor), measure(tensor)
-    packed = fmt.bits < 8 and not tensor.unpacked
-    layouts = {"data": ((*shape[:-1], size.row_bytes) if packed else shape, code_dtype(fmt))}
-    if not has_blocks(fmt):
-        return layouts
-    if fmt.block_rows == fmt.block_columns == 0:
-        scales: tuple[int, ...] = ()
-    elif tensor.scale_layout:
-        scales = (*shape[:-2], size.scale_bytes // max(1, math.prod(shape[:-2])))
-    else:
-        scales = (*shape[:-2], size.scale_rows, size.scale_columns)[-max(1, len(shape)) :]
-    return layouts | {"scales": (scales, np.dtype("f4" if fmt.scale == F32.format else "u1"))}
-
-
 def allocate(tensor: _capi.Tensor, beside: _capi.Tensor) -> dict[str, Codes | GpuCodes]:
     """Point a description at new, unwritten arrays, and return them by their members' names."""
-    parts = {
-        member: _arrays.empty_beside(beside, *layout)
-        for member, layout in part_layouts(tensor).items()
-    }
-    for member, codes in parts.items():
-        _arrays.attach(tensor, member, codes)
+    parts = {}
+    for member, part in parts_of(tensor).items():
+        parts[member] = _arrays.empty_beside(beside.arrays[0], part.shape, part.dtype)
+        _arrays.attach(tensor, member, parts[member])
     return parts
 
 
 def wrap(tensor: _capi.Tensor, parts: Mapping[str, Codes | GpuCodes], kin: Array) -> Tensor:
     """Return the Tensor that the library wrote into `parts`, in arrays of `kin`'s library."""
     fmt = core.describe(tensor.format)
-    has_global = name_of(fmt) == "nvfp4"
-    return Tensor(
-        name_of(fmt),
-        **{member: _arrays.deliver(codes, kin) for member, codes in parts.items()},
+    made = object.__new__(Tensor)  # The library's own work needs none of the constructor's checks.
+    vars(made).update(
+        format=name_of(fmt),
+        data=_arrays.deliver(parts["data"], kin),
+        scales=_arrays.deliver(parts["scales"], kin) if has_blocks(fmt) else None,
         shape=shape_of(tensor),
-        global_scale=(tensor.global_scale or 1.0) if has_global else None,
+        global_scale=(tensor.global_scale or 1.0) if fmt.format == NVFP4.format else None,
         global_divides=tensor.global_divides,
-        scale_layout=core.choice_name(_capi.Choice.SCALE_LAYOUT, tensor.scale_layout).decode(),
+        scale_layout=_options.choice_name("scale_layout", tensor.scale_layout),
         column_blocks=tensor.column_blocks,
-        unpacked=tensor.unpacked,
+        unpacked=tensor.unpacked and fmt.bits < 8,
     )
-
-
-def convert(target: _capi.Tensor, source: _capi.Tensor, options: _capi.Options | None) -> None:
-    _arrays.library_for(source, target).convert(target, source, options)
-
-
-def convert_into(target: View, source: _capi.Tensor, options: _capi.Options | None) -> None:
-    """Convert into a caller's array, by way of a new one only if it is strided or is the source."""
-    if target.shape != shape_of(source):
-        raise ValueError(f"out has shape {target.shape}; expected {shape_of(source)}")
-    inputs = _arrays.owners(source)
-    if isinstance(target.codes, GpuCodes):
-        target.codes.check_output([part for part in inputs if isinstance(part, GpuCodes)])
-        convert(_arrays.c_view(target), source, options)
-        return
-    if not target.codes.flags.writeable:
-        raise ValueError("out is read-only")
-    overlaps = any(
-        isinstance(part, np.ndarray) and np.may_share_memory(part, target.codes) for part in inputs
-    )
-    if _arrays.is_dense(target.codes) and not overlaps:
-        convert(_arrays.c_view(target), source, options)
-        return
-    staged = np.empty(target.codes.shape, code_dtype(target.format))
-    convert(_arrays.c_view(View(staged, target.format, target.packed)), source, options)
-    target.codes[...] = staged
-
-
-def convert_to_codes(
-    fmt: Format, source: _capi.Tensor, options: _capi.Options | None
-) -> Codes | GpuCodes:
-    codes = _arrays.empty_beside(source, shape_of(source), code_dtype(fmt))
-    convert(_arrays.c_view(View(codes, fmt)), source, options)
-    return codes
-
-
-def values_of(
-    source: _capi.Tensor,
-    kin: Array,
-    dtype: FormatLike | None,
-    out: Array | None,
-    options: _capi.Options | None,
-) -> Array:
-    """Convert to an array of numbers: `out`, or a new one of `dtype`."""
-    if out is not None:
-        target = _arrays.view_of_output(out)
-        if dtype is not None and find_format(dtype).format != target.format.format:
-            raise TypeError(f"out holds {name_of(target.format)}, but dtype is {dtype}")
-        convert_into(target, source, options)
-        return out
-    if dtype is None:
-        dtype = "f64" if source.format == find_format("f64").format else "f32"
-    fmt = find_format(dtype)
-    if has_blocks(fmt) or fmt.bits < 8:
-        raise TypeError(f"values cannot be given in {name_of(fmt)}; use quantize or encode")
-    return _arrays.deliver(convert_to_codes(fmt, source, options), kin, dtype)
+    return made

@@ -7,6 +7,7 @@ import sys
 import threading
 import tracemalloc
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import ml_dtypes
 import narrowfp
@@ -67,6 +68,24 @@ def test_any_kind_of_input(values):
     np.testing.assert_array_equal(narrowfp.encode(values, "e4m3"), e4m3(values), strict=True)
 
 
+@pytest.mark.parametrize(
+    ("numbers", "rounded_up"),
+    [
+        ([2**63 + 1, 1], [2**63 + 2**40, 1]),
+        (2**127, 2**127),
+        ([[2**100], [-0.5]], [[2**100], [-0.5]]),
+        ([ml_dtypes.float4_e2m1fn(1), np.int8(100)], [1, 100]),
+        ([np.inf, 3], [np.inf, 3]),
+    ],
+)
+def test_a_list_is_read_exactly(numbers, rounded_up):
+    assert narrowfp.encode(numbers, "f32", rounding="up").view("f4").tolist() == rounded_up
+
+
+def test_a_list_of_f64_codes_of_both_signs():
+    assert narrowfp.decode([0x3FF0000000000001, 0xC000 << 48], "f64").tolist() == [1 + 2**-52, -2]
+
+
 def test_bytes_are_codes_and_a_bytearray_is_an_output():
     out = bytearray(2)
     narrowfp.encode(narrowfp.decode(b"\x38\xc0", "e4m3"), "e5m2", out=out)
@@ -123,6 +142,11 @@ def test_out_may_be_typed_strided_swapped_or_the_input():
         (VALUES, np.empty((70, 6), np.uint8), ValueError, r"\(70, 6\); expected \(6, 70\)"),
         (VALUES, np.empty((6, 70), np.uint16), TypeError, "out holds u16"),
         (VALUES, np.empty((6, 70), ml_dtypes.float8_e5m2), TypeError, "out holds e5m2"),
+        ([2**60 + 1, 0.5], None, ValueError, "0x1000000000000001 would be rounded twice"),
+        (10**400, None, ValueError, "rounded twice"),
+        ([2**70, "1"], None, TypeError, "no format"),
+        (np.ma.masked_less(VALUES, 0), None, TypeError, "mask would be lost"),
+        ([1, 2], np.ndarray(2, np.uint8, bytearray(1), strides=0), ValueError, "out is broadcast"),
         ([1.0], b".", ValueError, "read-only"),
         ([1.0], [0], TypeError, "out must be an array"),
     ],
@@ -154,6 +178,16 @@ def test_the_gil_is_released():
         seen.set()
         worker.join()
         sys.setswitchinterval(interval)
+
+
+def test_calls_from_many_threads():
+    def differs(columns):
+        values = VALUES[:, :columns]
+        both = narrowfp.encode(values, "e4m3"), narrowfp.quantize(values, "e4m3").data
+        return any(not np.array_equal(codes, e4m3(values)) for codes in both)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert not any(pool.map(differs, [*range(70)] * 4))
 
 
 def threaded_codes():

@@ -1,5 +1,6 @@
 """encode, decode and quantize against ml_dtypes, gfloat and plain NumPy."""
 
+import dataclasses
 import pickle
 
 import gfloat
@@ -129,6 +130,12 @@ def test_f32_and_global_scales():
     assert divided.dequantize().tolist() == [0.75, 0]
 
 
+@pytest.mark.parametrize("fmt", ["e4m3", "e2m1", "nvfp4", "fp8_row"])
+def test_a_result_is_what_the_constructor_makes(fmt):
+    made = narrowfp.quantize(VALUES, fmt, unpacked=True)
+    np.testing.assert_equal(vars(made), vars(dataclasses.replace(made)))
+
+
 BYTES = np.zeros((2, 16), np.uint8)
 
 
@@ -158,6 +165,8 @@ BYTES = np.zeros((2, 16), np.uint8)
         (lambda: Tensor("mxfp4", BYTES, b"."), ValueError, "needs 2 bytes of scales, not 1"),
         (lambda: Tensor("mxfp4", BYTES, [1.0, 1.0]), TypeError, "scales in e8m0, not f64"),
         (lambda: Tensor("fp8_row", BYTES, np.int32([1, 1])), TypeError, "scales in f32, not i32"),
+        (lambda: Tensor("e4m3", [0x38, 0x40]), TypeError, "pass data as uint8"),
+        (lambda: Tensor("mxfp8", BYTES.repeat(16, 1)[:, :96], BYTES.T[:3]), ValueError, "transp"),
         (lambda: Tensor("e2m1", BYTES, shape=(2, 33)), ValueError, "needs 34 bytes of data"),
         (lambda: Tensor("e2m1", BYTES, shape=(-1, 32)), ValueError, "is -1"),
         (lambda: Tensor("e2m1", b"\x21", unpacked=True), ValueError, "no 4-bit code"),

@@ -43,6 +43,11 @@ def test_a_cluster_gives_what_one_process_does(client, fp8_model, alone, tmp_pat
     assert nearest == narrowfp.compare_checkpoints(out, folder)
 
 
+def test_a_client_is_no_executor(client, fp8_model):
+    with pytest.raises(TypeError, match=r"Client is no .* pass its get_executor\(\)"):
+        narrowfp.compare_checkpoints(fp8_model[0], fp8_model[0], executor=client)
+
+
 class KillsAWorker(Executor):
     """The first worker to take the second task dies in it, where `arm` has arranged."""
 

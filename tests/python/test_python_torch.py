@@ -72,6 +72,35 @@ def test_pairs_of_fp4():
         assert_close(pairs, values.flip(1))
 
 
+def test_out_keeps_gradients_right():
+    weight, factor = torch.ones(2, requires_grad=True), torch.ones(2)
+    product = (weight * factor).sum()
+    narrowfp.decode([0x40, 0x40], "e4m3", out=factor)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        product.backward()
+    with pytest.raises(ValueError, match="out requires grad"):
+        narrowfp.decode([0x40, 0x40], "e4m3", out=weight)
+    with torch.no_grad():
+        assert narrowfp.decode([0x40, 0x40], "e4m3", out=weight).tolist() == [2, 2]
+    with torch.inference_mode():
+        assert narrowfp.decode([0x40], "e4m3", out=torch.ones(1)).tolist() == [2]
+
+
+def test_refusals():
+    with pytest.raises(ValueError, match="out is broadcast"):
+        narrowfp.encode([1, 2], "e4m3", out=torch.zeros(1, dtype=torch.uint8).expand(2))
+    with pytest.raises(ValueError, match="undo the tensor's transpose"):
+        narrowfp.decode(torch.empty(2, 3, dtype=torch.float4_e2m1fn_x2).T)
+    with pytest.raises(TypeError, match="to_dense"):
+        narrowfp.encode(VALUES.to_sparse(), "e4m3")
+    with pytest.raises(TypeError, match="not in the processor's memory"):
+        narrowfp.encode(VALUES.to("meta"), "e4m3")
+    freed = VALUES.clone()[1]
+    freed.untyped_storage().resize_(0)
+    with pytest.raises(TypeError, match="no memory of its own"):
+        narrowfp.encode(freed, "e4m3")
+
+
 def test_quantize_gives_torch_tensors():
     tensor = narrowfp.quantize(VALUES.bfloat16(), "fp8_row")
     values = tensor.data.view(torch.float8_e4m3fn).float() * tensor.scales
