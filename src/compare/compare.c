@@ -31,6 +31,7 @@ static nfp_status choose_closest(nfp_pair *pair, const nfp_conversions *list, nf
             const nfp_pieces pieces = nfp_read_pieces(&scratch, pair, nfp_tile_window(tiles, at));
             differing += nfp_count_differences(pieces.actual.scales, pieces.reference.scales,
                                                nfp_piece_view(&pieces.actual).size.scale_bytes);
+            differing += pieces.actual.global_scale != pieces.reference.global_scale;
         }
         closest = differing < fewest ? i : closest;
         fewest = nfp_min(fewest, differing);

@@ -124,3 +124,11 @@ def test_a_failure_names_its_cause():
     with pytest.raises(AssertionError, match="nibble-order") as caught:
         assert_close(swapped, VALUES)
     assert cause.remedy.split()[0] in str(caught.value)
+
+
+@pytest.mark.parametrize("like", [None, "compressed-tensors"])
+def test_one_wrong_code_is_one_mismatch_under_a_multiplier_or_a_divisor(like):
+    values = np.random.default_rng(0).normal(size=(64, 128)).astype(np.float32)
+    tensor = narrowfp.quantize(values, "nvfp4", like=like)
+    tensor.data[3, 3] ^= 1
+    assert narrowfp.compare(tensor, values).mismatches == 1
