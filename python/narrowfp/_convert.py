@@ -50,6 +50,8 @@ def view_codes(codes: Array, fmt: Format) -> View:
     """View integers, one for each element, as codes of `fmt`."""
     view = _arrays.view_of(codes)
     if view.format.format == fmt.format:
+        if name_of(fmt) == "f64" and view.codes.size and isinstance(codes, int | list | tuple):
+            raise TypeError("codes of f64 must be integers from 0 to 2**64 - 1")
         return view
     if not view.is_integer and view.codes.size:
         raise TypeError(f"codes of {name_of(fmt)} must be integers, not {name_of(view.format)}")

@@ -157,6 +157,7 @@ BYTES = np.zeros((2, 16), np.uint8)
         (lambda: narrowfp.decode([-1], "e4m3"), ValueError, "is no 8-bit code"),
         (lambda: narrowfp.decode(b"\x21", "e2m1"), ValueError, "for packed data"),
         (lambda: narrowfp.decode([1.0], "e4m3"), TypeError, "must be integers, not f64"),
+        (lambda: narrowfp.decode([2**64], "f64"), TypeError, "must be integers from 0 to"),
         (lambda: narrowfp.decode(BYTES, "bf16"), TypeError, "have 16 bits"),
         (lambda: narrowfp.decode(BYTES), TypeError, "pass fmt"),
         (lambda: narrowfp.decode(BYTES, "e4m3", dtype="bf16"), TypeError, "no type for bf16"),
