@@ -33,7 +33,7 @@ nfp_scale nfp_choose_nvfp4_scale(const nfp_quantizer *quantizer, double largest)
     return nfp_nvfp4_scale(quantizer, largest);
 }
 
-nfp_scale nfp_choose_float_scale(const nfp_quantizer *quantizer, double largest)
+static nfp_scale choose_float_scale(const nfp_quantizer *quantizer, double largest)
 {
     return nfp_ratio_scale(quantizer, largest);
 }
@@ -117,7 +117,7 @@ nfp_status nfp_quantizer_init(nfp_quantizer *quantizer, nfp_format format, nfp_f
         .counted = NFP_COUNT_ALL,
         .choose = info->scale == NFP_E8M0   ? nfp_choose_mx_scale
                   : info->scale == NFP_E4M3 ? nfp_choose_nvfp4_scale
-                                            : nfp_choose_float_scale,
+                                            : choose_float_scale,
         .divides = info->scale != NFP_E8M0,
         .global_scale = nfp_has_global_scale(info) ? options->global_scale : 0,
         .calibrate = nfp_is_tensor_wide(info) ? calibrate_as_one_block : calibrate_nvfp4,

@@ -73,8 +73,6 @@ void nfp_quantizer_calibrate(nfp_quantizer *quantizer, double largest);
 nfp_scale_chooser nfp_choose_mx_scale;
 nfp_scale_chooser nfp_choose_nvfp4_scale;
 
-nfp_scale_chooser nfp_choose_float_scale;
-
 NFP_INLINE nfp_scale nfp_nan_scale_in(nfp_format scale)
 {
     return (nfp_scale){(uint32_t)nfp_nan_code(nfp_layout_of(scale), false), NAN};

@@ -241,6 +241,11 @@ static nfp_scale modelopt_fp8(const nfp_quantizer *quantizer, double largest)
 
 /* ---- Quark ---- */
 
+static float or_epsilon(float scale)
+{
+    return scale == 0 ? FLT_EPSILON : scale;
+}
+
 static nfp_scale quark_mx(const nfp_quantizer *quantizer, double wide)
 {
     const float largest = (float)wide;
@@ -258,12 +263,7 @@ static nfp_scale quark_mx(const nfp_quantizer *quantizer, double wide)
     const float scale = narrowed(quantizer, exp2f(whole - (float)quantizer->element_max_exponent));
     if (isinf(scale))
         return nfp_nan_scale(quantizer);
-    return mx_scale(floor_field(scale == 0 ? FLT_EPSILON : scale));
-}
-
-static float or_epsilon(float scale)
-{
-    return scale == 0 ? FLT_EPSILON : scale;
+    return mx_scale(floor_field(or_epsilon(scale)));
 }
 
 static float quark_global(const nfp_quantizer *quantizer, double largest)

@@ -1,9 +1,9 @@
 /* The names of the options' values, which the command line, Python and the debugger share. */
 #include "base/error.h"
+#include "base/listing.h"
 #include "base/sizes.h"
 #include "format/producer.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -35,7 +35,7 @@ nfp_status nfp_choice_parse(int *value, nfp_choice choice, const char *name, nfp
     if ((size_t)choice >= NFP_COUNT_OF(choices))
         return nfp_fail(error, NFP_ERR_ARGUMENT, "%d is not an nfp_choice", (int)choice);
 
-    char list[256] = "";
+    nfp_listing list = {""};
     for (int each = 0; nfp_choice_name(choice, each); each++) {
         const char *known = nfp_choice_name(choice, each);
         if (strcasecmp(name, known) == 0) {
@@ -43,8 +43,8 @@ nfp_status nfp_choice_parse(int *value, nfp_choice choice, const char *name, nfp
             return NFP_OK;
         }
         if (strcmp(known, "default") != 0)
-            snprintf(list + strlen(list), sizeof list - strlen(list), " %s", known);
+            nfp_append(&list, " ", known);
     }
-    return nfp_fail(error, NFP_ERR_ARGUMENT, "unknown %s '%.64s'; expected one of%s",
-                    choices[choice].noun, name, list);
+    return nfp_fail(error, NFP_ERR_ARGUMENT, "unknown %s '%.64s'; expected one of %s",
+                    choices[choice].noun, name, list.text);
 }

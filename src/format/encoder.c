@@ -1,6 +1,7 @@
 #include "format/encoder.h"
 
 #include "base/error.h"
+#include "base/reserved.h"
 #include "base/sizes.h"
 
 const nfp_options *nfp_options_or_defaults(const nfp_options *options)
@@ -23,10 +24,7 @@ nfp_status nfp_options_check(const nfp_options *options, nfp_error *error)
     NFP_TRY(check_choice("overflow", NFP_CHOICE_OVERFLOW, (int)options->overflow, error));
     NFP_TRY(check_choice("scale_rule", NFP_CHOICE_SCALE_RULE, (int)options->scale_rule, error));
     NFP_TRY(check_choice("like", NFP_CHOICE_PRODUCER, (int)options->like, error));
-    for (size_t i = 0; i < NFP_COUNT_OF(options->reserved); i++)
-        if (options->reserved[i] != 0)
-            return nfp_fail(error, NFP_ERR_ARGUMENT,
-                            "options: a reserved member is set; initialise the struct with {0}");
+    NFP_TRY(NFP_CHECK_RESERVED(options, nfp_options, error));
     return NFP_OK;
 }
 

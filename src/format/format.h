@@ -11,6 +11,9 @@
 #define NFP_SHARED static inline
 #endif
 
+/* A set of formats is a word with a bit for each. */
+#define NFP_FORMAT_BIT(format) (UINT64_C(1) << (format))
+
 NFP_INLINE nfp_exact nfp_layout_largest(nfp_layout layout)
 {
     const uint64_t magnitude = nfp_layout_largest_magnitude(layout);

@@ -2,10 +2,9 @@
 #include "format/producer.h"
 
 #include "base/error.h"
+#include "base/listing.h"
 #include "base/sizes.h"
 #include "format/format.h"
-
-#include <stdio.h>
 
 /* ---- Casts ---- */
 
@@ -109,11 +108,11 @@ const nfp_cast_habit *nfp_cast_habit_of(nfp_producer producer, nfp_format format
 nfp_status nfp_producer_lacks(nfp_producer producer, nfp_format format, uint64_t block_formats,
                               nfp_error *error)
 {
-    char list[512] = "";
+    nfp_listing list = {""};
     for (nfp_format each = nfp_format_next(NFP_NO_FORMAT); each; each = nfp_format_next(each))
         if (block_formats ? (block_formats & NFP_FORMAT_BIT(each)) != 0
                           : nfp_cast_habit_of(producer, each) != NULL)
-            snprintf(list + strlen(list), sizeof list - strlen(list), " %s", nfp_format_name(each));
-    return nfp_fail(error, NFP_ERR_ARGUMENT, "%s has no %s; it %s to%s", presets[producer].name,
-                    nfp_format_name(format), block_formats ? "quantises" : "casts", list);
+            nfp_append(&list, " ", nfp_format_name(each));
+    return nfp_fail(error, NFP_ERR_ARGUMENT, "%s has no %s; it %s to %s", presets[producer].name,
+                    nfp_format_name(format), block_formats ? "quantises" : "casts", list.text);
 }

@@ -40,9 +40,6 @@ const char *nfp_producer_name(nfp_producer producer);
 /* NULL if the producer has no cast to `format`. */
 const nfp_cast_habit *nfp_cast_habit_of(nfp_producer producer, nfp_format format);
 
-/* A set of formats is a word with a bit for each. */
-#define NFP_FORMAT_BIT(format) (UINT64_C(1) << (format))
-
 /* Fails with a message that lists `block_formats` or, if there are none, the producer's casts. */
 nfp_status nfp_producer_lacks(nfp_producer producer, nfp_format format, uint64_t block_formats,
                               nfp_error *error);

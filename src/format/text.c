@@ -3,41 +3,20 @@
 
 #include "base/error.h"
 #include "format/encoder.h"
+#include "format/text_mode.h"
 
 #include <ctype.h>
 #include <fenv.h>
 #include <float.h>
 #include <inttypes.h>
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 _Static_assert(LDBL_MANT_DIG >= 64, "text is read through a long double of at least 64 bits");
 
-/* The calling thread's locale and float modes, put aside while the C library works for us. */
-typedef struct settings {
-    locale_t locale;
-    fenv_t floats;
-} settings;
-
-static settings use_plain_settings(void)
-{
-    settings callers = {.locale = uselocale(newlocale(LC_ALL_MASK, "C", NULL))};
-    fegetenv(&callers.floats);
-    fesetenv(FE_DFL_ENV);
-    return callers;
-}
-
-static void restore_settings(const settings *callers)
-{
-    fesetenv(&callers->floats);
-    freelocale(uselocale(callers->locale));
-}
-
 size_t nfp_exact_text(char *text, size_t size, nfp_format format, uint64_t code)
 {
-    enum { MOST_DIGITS = 767 }; /* of any double; %g drops the zeros after them */
     const nfp_format_info *info = nfp_format_describe(format);
     if (info && info->kind == NFP_KIND_INTEGER) {
         const nfp_exact value = nfp_exact_from_any(info, code);
@@ -47,9 +26,9 @@ size_t nfp_exact_text(char *text, size_t size, nfp_format format, uint64_t code)
     if (nfp_classify(format, code) == NFP_CLASS_NAN)
         return (size_t)snprintf(text, size, "nan");
 
-    const settings callers = use_plain_settings();
-    const int length = snprintf(text, size, "%.*g", MOST_DIGITS, nfp_decode(format, code));
-    restore_settings(&callers);
+    const nfp_text_mode callers = nfp_text_mode_enter();
+    const int length = snprintf(text, size, "%.*g", NFP_MOST_DIGITS, nfp_decode(format, code));
+    nfp_text_mode_leave(&callers);
     return (size_t)length;
 }
 
@@ -81,13 +60,13 @@ static nfp_exact read_exact(const char *text, char **end)
 nfp_status nfp_encode_text(uint64_t *code, nfp_format format, const char *text,
                            const nfp_options *options, nfp_error *error)
 {
-    const settings callers = use_plain_settings();
+    const nfp_text_mode callers = nfp_text_mode_enter();
     char *end;
     const nfp_exact value = read_exact(text, &end);
     const bool has_number = end != text;
     while (isspace((unsigned char)*end))
         end++;
-    restore_settings(&callers);
+    nfp_text_mode_leave(&callers);
 
     if (!has_number || *end)
         return nfp_fail(error, NFP_ERR_ARGUMENT,

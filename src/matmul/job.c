@@ -2,7 +2,9 @@
 
 #include "base/cpu.h"
 #include "base/error.h"
+#include "base/listing.h"
 #include "base/parallel.h"
+#include "base/reserved.h"
 #include "format/encoder.h"
 
 #include <inttypes.h>
@@ -12,17 +14,13 @@
 
 /* ---- Shapes ---- */
 
-typedef struct shape_text {
-    char text[120];
-} shape_text;
-
-static shape_text text_of(const nfp_tensor *tensor)
+static nfp_listing text_of(const nfp_tensor *tensor)
 {
-    shape_text shape = {""};
+    nfp_listing shape = {""};
     for (uint32_t axis = 0; axis < tensor->rank; axis++) {
-        const size_t used = strlen(shape.text);
-        (void)snprintf(shape.text + used, sizeof shape.text - used, "%s%" PRIu64, axis ? ", " : "",
-                       tensor->shape[axis]);
+        char length[24];
+        sprintf(length, "%" PRIu64, tensor->shape[axis]);
+        nfp_append(&shape, ", ", length);
     }
     return shape;
 }
@@ -142,10 +140,7 @@ static nfp_status check_request(nfp_product *product, const nfp_tensor *d, const
 {
     const nfp_matmul_options *options = &product->options;
     NFP_TRY(nfp_options_check(&options->rounding, error));
-    for (size_t i = 0; i < NFP_COUNT_OF(options->reserved); i++)
-        if (options->reserved[i] != 0)
-            return nfp_fail(error, NFP_ERR_ARGUMENT,
-                            "a reserved option of matmul is set; initialise the struct with {0}");
+    NFP_TRY(NFP_CHECK_RESERVED(options, nfp_matmul_options, error));
     nfp_tensor_size size;
     NFP_TRY(nfp_matmul_shape(&product->shape, a, b, error));
     NFP_TRY(check_shape(product, d, "D", error));

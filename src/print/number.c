@@ -1,13 +1,12 @@
 #include "print/number.h"
 
-#include <fenv.h>
+#include "base/sizes.h"
+#include "format/text_mode.h"
+
 #include <float.h>
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-enum { MOST_DIGITS = 767 }; /* in the exact value of any double */
 
 static size_t write_digits(char *text, double value, int digits)
 {
@@ -35,23 +34,14 @@ static size_t write_shortest(char *text, double value, bool narrow)
 
 size_t nfp_number_text(char text[NFP_EXACT_TEXT_SIZE], double value, bool narrow, uint64_t digits)
 {
-    /* printf and strtod follow the locale and, on x86, the x87 unit's rounding mode. */
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
-    const locale_t callers_locale = uselocale(plain);
-    fenv_t callers_modes;
-    fegetenv(&callers_modes);
-    fesetenv(FE_DFL_ENV);
-
+    const nfp_text_mode callers = nfp_text_mode_enter();
     size_t length;
     if (isnan(value))
         length = (size_t)sprintf(text, "nan");
     else if (digits == 0)
         length = write_shortest(text, value, narrow);
     else
-        length = write_digits(text, value, digits < MOST_DIGITS ? (int)digits : MOST_DIGITS);
-
-    fesetenv(&callers_modes);
-    uselocale(callers_locale);
-    freelocale(plain);
+        length = write_digits(text, value, (int)nfp_min(digits, NFP_MOST_DIGITS));
+    nfp_text_mode_leave(&callers);
     return length;
 }

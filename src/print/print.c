@@ -2,6 +2,7 @@
 #include <narrowfp/print.h>
 
 #include "base/error.h"
+#include "base/reserved.h"
 #include "base/sizes.h"
 #include "print/number.h"
 
@@ -223,11 +224,12 @@ nfp_status nfp_print_through(nfp_text_writer *writer, nfp_element_reader *reader
     table t = {.writer = writer, .reader = reader, .context = context, .tensor = tensor};
     t.format = nfp_format_describe(tensor->format);
     t.error = error;
+    if (options)
+        t.options = *options;
+    NFP_TRY(NFP_CHECK_RESERVED(&t.options, nfp_print_options, error));
     if (size.elements == 0)
         return put(&t, "(empty)\n");
 
-    if (options)
-        t.options = *options;
     if (!t.options.separator)
         t.options.separator = "  ";
     if (!t.options.ellipsis)
