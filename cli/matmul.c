@@ -2,6 +2,7 @@
 #include "output.h"
 
 #include <narrowfp/matmul.h>
+#include <narrowfp/scalar.h>
 
 #include <string.h>
 #include <sys/stat.h>
@@ -27,8 +28,23 @@ static bool same_file(const char *first, const char *second)
            one.st_ino == other.st_ino;
 }
 
+static cli_exit hold_one_scale(nfp_tensor *tensor, uint32_t code)
+{
+    *tensor = (nfp_tensor){.format = NFP_F32};
+    nfp_error error;
+    if (nfp_tensor_allocate(tensor, &error) != NFP_OK)
+        return cli_fail_with(&error);
+    memcpy(tensor->data, &code, sizeof code);
+    return CLI_FINE;
+}
+
 static cli_exit read_input(nfp_tensor *tensor, const request *job, int input)
 {
+    uint64_t code;
+    if (input >= A_SCALE &&
+        nfp_encode_text(&code, NFP_F32, job->paths[input], NULL, NULL) == NFP_OK)
+        return hold_one_scale(tensor, (uint32_t)code);
+
     const nfp_entry *entry = cli_open_tensor(job->paths[input], input <= B ? &job->untyped : NULL);
     if (same_file(entry->path, job->bound_path ? job->bound_path : job->product_path))
         return cli_fail("%s is an input; write to another file", entry->path);
@@ -101,7 +117,8 @@ static cli_exit run(int argc, char **argv)
         CLI_OPTION("split-k", "N", count, &how->split_k, "sum K in N equal parts, then add them"),
         CLI_OPTION("split-every", "N", count, &how->split_every, "or in parts of N elements"),
         CLI_OPTION("a-scale", "S", text, &job.paths[A_SCALE],
-                   "f32 scales for A: one, one for each row, or one for each 128 of K"),
+                   "f32 scales for A: a number, or a tensor with one value, one for each row, or "
+                   "one for each 128 of K"),
         CLI_OPTION("b-scale", "S", text, &job.paths[B_SCALE], "the same for B"),
         CLI_OPTION("to", "FORMAT", format, &job.result, "the result's format; f32 by default"),
         CLI_OPTION("bound", "FILE", text, &job.bound_path,

@@ -22,22 +22,31 @@ static nfp_status describe_given_scales(nfp_matmul_operand *operand, nfp_error *
     NFP_TRY(nfp_view_init(&given, operand->given_scales, error));
     if (nfp_view_has_blocks(view) || view->format->format == NFP_F64)
         return nfp_fail(error, NFP_ERR_ARGUMENT, "%s takes no further scales", view->format->name);
+    if (given.format->format == NFP_U8)
+        return nfp_fail(error, NFP_ERR_ARGUMENT,
+                        "its scales are u8; if these are codes, such as e8m0's, decode them first");
 
     const uint64_t row_blocks = nfp_divide_up(view->rows, GIVEN_BLOCK);
     const uint64_t spans = nfp_divide_up(view->columns, GIVEN_BLOCK);
     const bool for_each_row = given.size.elements == view->rows &&
                               (given.columns == 1 || operand->given_scales->rank == 1);
     const bool for_each_span = given.columns == spans && given.rows == view->rows;
-    /* A single row of N scales is more likely B's row scales, transposed. */
-    const bool for_each_tile = given.columns == spans && given.rows == row_blocks &&
-                               operand->matrices == 1 &&
-                               (given.rows > 1 || given.columns != view->rows);
+    /* A single row of N scales is more likely B's row scales, transposed, than a row of tiles. */
+    const bool transposed = given.rows == 1 && given.columns == view->rows;
+    const bool for_each_tile =
+        given.columns == spans && given.rows == row_blocks && operand->matrices == 1;
     operand->given_scale_rows = 1;
     if (given.size.elements == 1) {
         operand->scaling = NFP_SCALING_TENSOR;
         operand->given_scale_rows = NFP_WHOLE_AXIS;
     } else if (for_each_row) {
         operand->scaling = NFP_SCALING_ROWS;
+    } else if (transposed) {
+        return nfp_fail(error, NFP_ERR_ARGUMENT,
+                        "its scales are [1, %" PRIu64 "]; if each is for a row, transpose them%s",
+                        given.columns,
+                        for_each_tile ? "; if each is for 128 of K, repeat them for every row"
+                                      : "");
     } else if (for_each_span || for_each_tile) {
         operand->scaling = NFP_SCALING_BLOCKS;
         operand->span = GIVEN_BLOCK;

@@ -1,9 +1,10 @@
 #include "matmul/units.h"
 
 #include "base/error.h"
+#include "base/listing.h"
 #include "base/sizes.h"
+#include "format/format.h"
 
-#include <stdio.h>
 #include <strings.h>
 
 static const char *const unit_names[] = {
@@ -19,13 +20,13 @@ static const char *const unit_names[] = {
     [NFP_UNIT_CDNA3] = "cdna3",
 };
 
-#define ONLY(format) (UINT64_C(1) << NFP_##format)
+#define ONLY(format) NFP_FORMAT_BIT(NFP_##format)
 #define TF32 (ONLY(TF32) | ONLY(F32))
 #define FP8 (ONLY(E4M3) | ONLY(E5M2))
 #define FP8_FNUZ (ONLY(E4M3FNUZ) | ONLY(E5M2FNUZ))
 #define F8F6F4 (FP8 | ONLY(E2M3) | ONLY(E3M2) | ONLY(E2M1))
 #define MX (ONLY(MXFP8) | ONLY(MXFP8_E5M2) | ONLY(MXFP6_E2M3) | ONLY(MXFP6_E3M2) | ONLY(MXFP4))
-#define OR_FORMAT(id, number, ...) | UINT64_C(1) << (number)
+#define OR_FORMAT(id, number, ...) | NFP_FORMAT_BIT(number)
 #define ANY (0 NFP_FLOAT_FORMATS(OR_FORMAT) NFP_BLOCK_FORMATS(OR_FORMAT))
 
 #define BY_DEFINITION NFP_EVIDENCE_DEFINITION, ""
@@ -93,17 +94,6 @@ static const nfp_unit_row rows[] = {
 };
 /* clang-format on */
 
-typedef struct list {
-    char text[800];
-} list;
-
-static void append(list *names, const char *separator, const char *name)
-{
-    const size_t used = strlen(names->text);
-    (void)snprintf(names->text + used, sizeof names->text - used, "%s%s", used ? separator : "",
-                   name);
-}
-
 const char *nfp_unit_name(nfp_unit unit)
 {
     return (size_t)unit < NFP_COUNT_OF(unit_names) ? unit_names[unit] : NULL;
@@ -111,13 +101,13 @@ const char *nfp_unit_name(nfp_unit unit)
 
 nfp_status nfp_unit_parse(nfp_unit *unit, const char *name, nfp_error *error)
 {
-    list names = {""};
+    nfp_listing names = {""};
     for (size_t i = 0; i < NFP_COUNT_OF(unit_names); i++) {
         if (strcasecmp(name, unit_names[i]) == 0) {
             *unit = (nfp_unit)i;
             return NFP_OK;
         }
-        append(&names, ", ", unit_names[i]);
+        nfp_append(&names, ", ", unit_names[i]);
     }
     return nfp_fail(error, NFP_ERR_ARGUMENT, "unknown unit '%.100s'; expected one of %s", name,
                     names.text);
@@ -135,9 +125,9 @@ static bool takes(const nfp_instruction *instruction, nfp_format format)
 }
 
 /* Such as "f16; bf16; e4m3 or e5m2". */
-static list inputs_of(nfp_unit unit, nfp_format accumulator)
+static nfp_listing inputs_of(nfp_unit unit, nfp_format accumulator)
 {
-    list names = {""};
+    nfp_listing names = {""};
     for (size_t i = 0; i < NFP_COUNT_OF(rows); i++) {
         const nfp_instruction *instruction = &rows[i].instruction;
         if (instruction->unit != unit || instruction->accumulator != accumulator)
@@ -145,7 +135,7 @@ static list inputs_of(nfp_unit unit, nfp_format accumulator)
         const char *separator = "; ";
         for (nfp_format f = nfp_format_next(NFP_NO_FORMAT); f; f = nfp_format_next(f))
             if (instruction->inputs >> f & 1) {
-                append(&names, separator, nfp_format_name(f));
+                nfp_append(&names, separator, nfp_format_name(f));
                 separator = " or ";
             }
     }
@@ -165,7 +155,13 @@ nfp_status nfp_unit_find(const nfp_unit_row **row, nfp_unit unit, nfp_format a, 
             return NFP_OK;
         }
     }
-    const list names = inputs_of(unit, accumulator);
+    const nfp_format integer = nfp_format_describe(a)->kind == NFP_KIND_INTEGER ? a : b;
+    if (nfp_format_describe(integer)->kind == NFP_KIND_INTEGER)
+        return nfp_fail(error, NFP_ERR_ARGUMENT,
+                        "%s is %s, and no unit multiplies integers; if these are codes, name their "
+                        "format",
+                        integer == a ? "A" : "B", nfp_format_name(integer));
+    const nfp_listing names = inputs_of(unit, accumulator);
     if (!names.text[0])
         return nfp_fail(error, NFP_ERR_ARGUMENT, "%s has no %s accumulator", unit_names[unit],
                         nfp_format_name(accumulator));

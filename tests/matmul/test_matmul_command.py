@@ -32,6 +32,13 @@ def test_the_result_is_f32_and_named_d(here, tmp_path):
     np.testing.assert_array_equal(d, (a @ b.T).astype(np.float32), strict=True)
 
 
+def test_a_scale_may_be_a_number(here, tmp_path):
+    here("matmul a b -o d --unit ada")
+    here("matmul a b -o s --unit ada --a-scale 0.1 --b-scale -3e2")
+    plain, scaled = (read(tmp_path / f"{name}.safetensors")["d"] for name in "ds")
+    np.testing.assert_array_equal(scaled, plain * (np.float32(0.1) * np.float32(-300)), strict=True)
+
+
 @pytest.mark.parametrize("order", ["any", "ascending"])
 def test_compare_takes_the_bound(here, tmp_path, order):
     here("matmul a b -o e --unit exact")

@@ -122,6 +122,23 @@ def test_own_scales_act_as_given_ones(random, name):
     assert_same(matmul(a, b, WGMMA), given)
 
 
+def test_codes_are_not_taken_for_numbers():
+    ones = np.ones((2, 256), DTYPES["e4m3"])
+    with pytest.raises(ValueError, match="B is u8, and no unit multiplies integers"):
+        matmul(ones, ones.view(np.uint8))
+    with pytest.raises(ValueError, match="A: its scales are u8"):
+        matmul(ones, ones, a_scale=np.full((2, 2), 127, np.uint8))
+    codes = np.full((2, 2), 128, np.uint8).view(DTYPES["e8m0"])
+    assert (matmul(ones, ones, a_scale=codes) == 512).all()
+
+
+@pytest.mark.parametrize(("depth", "remedy"), [(128, "transpose them$"), (384, "for every row$")])
+def test_transposed_row_scales_are_named(depth, remedy):
+    ones = np.ones((3, depth), DTYPES["e4m3"])
+    with pytest.raises(ValueError, match=remedy):
+        matmul(ones, ones, b_scale=np.ones((1, 3), np.float32))
+
+
 def test_nvfp4_global_scales_come_last(random):
     a, b = (narrowfp.quantize(random.normal(size=(rows, 100)), "nvfp4") for rows in (5, 6))
     bare = (narrowfp.Tensor("nvfp4", each.data, each.scales) for each in (a, b))
@@ -171,7 +188,7 @@ def test_assert_close_takes_the_bound(fp8, order):
         (lambda a, b: matmul(a, b.T, WGMMA), ValueError, "transpose B"),
         (lambda a, b: matmul(a, b, "h100"), ValueError, "expected one of"),
         (lambda a, b: matmul(a, b, None), TypeError, "unit takes a name"),
-        (lambda a, b: matmul(a.view(np.uint8), b, WGMMA), ValueError, "cannot multiply u8"),
+        (lambda a, b: matmul(a.view(np.uint8), b, WGMMA), ValueError, "A is u8, and no unit"),
         (lambda a, b: matmul(a, b, WGMMA, split_k=-1), ValueError, "split_k is -1"),
         (lambda a, b: matmul(a, b, WGMMA, promote=128), TypeError, "'promote'"),
         (lambda a, b: matmul_bound(a, b, WGMMA, order="up"), ValueError, "any or ascending"),
