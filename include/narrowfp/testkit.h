@@ -49,12 +49,12 @@ typedef struct nfp_instructions {
 
 /** Loads one 32-bit hexadecimal word from each line that is not blank.
  *
- * "0x" is optional, and a remark may follow the word. A bad word, or a second word on a line, is
- * NFP_ERR_CORRUPT with the line's number. */
+ * "0x" is optional. A remark may follow the word, or fill a line that starts with # or two slashes.
+ * A bad word, or a second word on a line, is NFP_ERR_CORRUPT with the line's number. */
 NFP_API nfp_status nfp_instructions_load_text(nfp_instructions *instructions, const char *path,
                                               nfp_error *error);
 
-/** Loads a file of 32-bit words in this machine's byte order. */
+/** Loads a file of 32-bit words in this machine's byte order. Hexadecimal text is refused. */
 NFP_API nfp_status nfp_instructions_load_binary(nfp_instructions *instructions, const char *path,
                                                 nfp_error *error);
 

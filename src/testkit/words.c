@@ -6,11 +6,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static const char HEX_DIGITS[] = "0123456789abcdefABCDEF";
-static const char BLANKS[] = " \t\r\n\v\f";
-static const char SEPARATORS[] = " \t\r\n\v\f,;";
-static const char WORD_ENDS[] = " \t\r\n\v\f,;#/";
-static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
+#define HEX_DIGITS "0123456789abcdefABCDEF"
+#define BLANKS " \t\r\n\v\f"
+#define SEPARATORS BLANKS ",;"
+#define WORD_ENDS SEPARATORS "#/"
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 /* Reads the word that `text` starts with, and returns its length; 0 if there is none. */
 static size_t scan_word(uint32_t *word, const char *text)
@@ -32,12 +32,10 @@ static nfp_status refuse_word(const char *text, nfp_error *error)
     return nfp_fail(error, NFP_ERR_CORRUPT, "'%s' is not a 32-bit hexadecimal word", shown);
 }
 
-static nfp_status copy_line(FILE *words, const char *line, size_t size, nfp_error *error)
+static nfp_status copy_line(FILE *words, const char *line, nfp_error *error)
 {
-    if (strlen(line) != size)
-        return nfp_fail(error, NFP_ERR_CORRUPT, "a zero byte; the file is binary or UTF-16");
     line += strspn(line, BLANKS);
-    if (*line == '\0')
+    if (*line == '\0' || *line == '#' || strncmp(line, "//", 2) == 0)
         return NFP_OK;
 
     uint32_t word, second;
@@ -51,18 +49,32 @@ static nfp_status copy_line(FILE *words, const char *line, size_t size, nfp_erro
     return fwrite(&word, sizeof word, 1, words) == 1 ? NFP_OK : nfp_fail_memory(error);
 }
 
+/* A line ends with LF, CRLF or CR. */
+static nfp_status copy_lines(FILE *words, char *text, nfp_error *error)
+{
+    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        text += strlen(BYTE_ORDER_MARK);
+    for (size_t number = 1; *text; number++) {
+        char *end = text + strcspn(text, "\r\n");
+        char *next = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
+        *end = '\0';
+        NFP_TRY(nfp_locate(error, copy_line(words, text, error), "line %zu", number));
+        text = next;
+    }
+    return NFP_OK;
+}
+
 static nfp_status copy_text(FILE *words, FILE *file, nfp_error *error)
 {
     nfp_status status = NFP_OK;
-    char *line = NULL;
+    char *text = NULL;
     size_t capacity = 0;
-    ssize_t size;
-    for (size_t number = 1; !status && (size = getline(&line, &capacity, file)) > 0; number++) {
-        const size_t mark = number == 1 && strncmp(line, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
-        status = copy_line(words, line + mark, (size_t)size - mark, error);
-        nfp_locate(error, status, "line %zu", number);
-    }
-    free(line);
+    const ssize_t size = getdelim(&text, &capacity, '\0', file);
+    if (size > 0 && text[size - 1] == '\0')
+        status = nfp_fail(error, NFP_ERR_CORRUPT, "a zero byte; the file is binary or UTF-16");
+    else if (size > 0)
+        status = copy_lines(words, text, error);
+    free(text);
     return status;
 }
 
@@ -70,9 +82,16 @@ static nfp_status copy_binary(FILE *words, FILE *file, nfp_error *error)
 {
     char bytes[4096];
     size_t total = 0;
-    for (size_t size; (size = fread(bytes, 1, sizeof bytes, file)) > 0; total += size)
+    bool all_text = true;
+    for (size_t size; (size = fread(bytes, 1, sizeof bytes - 1, file)) > 0; total += size) {
         if (fwrite(bytes, 1, size, words) != size)
             return nfp_fail_memory(error);
+        bytes[size] = '\0';
+        all_text = all_text && strspn(bytes, HEX_DIGITS "xX" BLANKS) == size;
+    }
+    /* One word may look like text by chance. A stream of them does not. */
+    if (all_text && total > sizeof(uint32_t))
+        return nfp_fail(error, NFP_ERR_CORRUPT, "it is hexadecimal text, not binary words");
     if (total % sizeof(uint32_t) != 0)
         return nfp_fail(error, NFP_ERR_CORRUPT, "its size, %zu, is not a multiple of 4 bytes",
                         total);

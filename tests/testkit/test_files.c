@@ -18,6 +18,8 @@ TEST(text_loads_as_people_save_it)
         "06030100\r\n00000000\r\nDEADBEEF\r\n0000000A",
         "\xEF\xBB\xBF  0x6030100\n\n\t0X0 \n \r\n0xDeadBeef\n000000000000a\n\n",
         "6030100 # add\n0 is the count\ndeadbeef,\na// last\n",
+        "# 4 words\n6030100\n  // 5\n0\ndeadbeef\na\n",
+        "6030100 # first\r0\r\rdeadbeef\ra\r",
     };
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
         nfp_instructions loaded;
@@ -38,7 +40,7 @@ TEST(a_bad_word_names_its_line)
         {"1.5\n", "'1.5'"},
         {"\x1b[2J\n", "'?[2J'"},
         {"1\n2 3\n", "line 2: a second word"},
-        {"1\r2\r", "line 1: a second word"},
+        {"1\r2\r\n3\nz\r", "line 4: 'z'"},
     };
     nfp_instructions loaded = {0};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
@@ -56,6 +58,9 @@ TEST(binary_loads_whole_words)
     assert_loaded(&loaded, words, 4);
     assert_refused(nfp_instructions_load_binary(&loaded, scratch_bytes(words, 15), &error),
                    NFP_ERR_CORRUPT, "15, is not a multiple of 4");
+    const char *text = scratch_text("06030100\n00000000\ndeadbeef\n0000000a\n");
+    assert_refused(nfp_instructions_load_binary(&loaded, text, &error), NFP_ERR_CORRUPT,
+                   "hexadecimal text");
 }
 
 TEST(an_empty_file_is_fine_and_a_missing_one_is_not)
