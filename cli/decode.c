@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 /* Returns false after a message. A leading zero does not make a code octal. */
@@ -22,6 +23,11 @@ static bool parse_code(uint64_t *code, nfp_format format, const char *text)
         return false;
     }
     const int bits = nfp_format_describe(format)->bits;
+    if (strlen(text) == (size_t)bits && strspn(text, "01") == (size_t)bits) {
+        cli_fail("%s looks like the %d bits of %s; write 0b%s", text, bits, nfp_format_name(format),
+                 text);
+        return false;
+    }
     if (errno != 0 || *code > UINT64_MAX >> (64 - bits)) {
         cli_fail("%s is too large for the %d bits of %s", text, bits, nfp_format_name(format));
         return false;

@@ -78,6 +78,8 @@ def test_known_answers(ask, arguments, code):
         ("encode e4m3 1 --rounding", "needs a value"),
         ("encode e4m3 1 --colour", "is not an option"),
         ("decode e2m1 16", "too large for the 4 bits"),
+        ("decode e2m1 0011", "write 0b0011"),
+        ("decode e4m3 00111000", "write 0b00111000"),
         ("decode e4m3 7E", "write one as 0x7E"),
         ("fma f16 1 2", "too few operands"),
         ("quantise", "no command 'quantise'"),
