@@ -6,7 +6,7 @@ endif()
 add_executable(
     narrowfp_program
     main.c arguments.c values.c output.c codes.c
-    formats.c encode.c decode.c fma.c
+    formats.c producers.c encode.c decode.c fma.c
     inputs.c inspect.c show.c convert.c compare.c verdicts.c identify.c
     matmul.c units.c
 )

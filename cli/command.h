@@ -25,6 +25,7 @@ typedef struct cli_command {
 /* In the order that the help lists them. */
 #define CLI_COMMANDS(X) \
     X(formats)          \
+    X(producers)        \
     X(encode)           \
     X(decode)           \
     X(fma)              \

@@ -16,7 +16,7 @@ static void print_help(FILE *file)
           "Commands:\n",
           file);
     for (const cli_command *const *command = commands; *command; command++)
-        fprintf(file, "  %-10s%s\n", (*command)->name, (*command)->summary);
+        fprintf(file, "  %-11s%s\n", (*command)->name, (*command)->summary);
     fputs("\nA tensor is FILE or FILE:NAME; a checkpoint is a file or a folder.\n"
           "Exit status is 0 for fine, 1 for differences or faults found, 2 for bad usage or "
           "input.\n\n"

@@ -2,7 +2,7 @@
 
 import ctypes
 import importlib.metadata
-import itertools
+import json
 
 import peer_quantizers as peers
 import pytest
@@ -11,11 +11,8 @@ READ_ONLY = {"triton_kernels", "aiter"}
 
 
 @pytest.fixture(scope="module")
-def releases(build):
-    version = ctypes.CDLL(build / "lib/libnarrowfp.so").nfp_producer_version
-    version.restype = ctypes.c_char_p
-    texts = itertools.takewhile(bool, map(version, itertools.count(1)))
-    return dict(text.decode().split() for text in texts)
+def presets(narrowfp_cli):
+    return json.loads(narrowfp_cli("producers", "--json").stdout)["producers"]
 
 
 def installed(package):
@@ -28,14 +25,17 @@ def installed(package):
     return importlib.metadata.version(package).partition("+")[0]
 
 
-def test_they_are_installed(releases, monkeypatch):
+def test_they_are_installed(presets, monkeypatch):
+    releases = dict(preset["version"].split() for preset in presets)
     monkeypatch.syspath_prepend(peers.SOURCE_PACKAGES)
     for package in releases.keys() - READ_ONLY:
         assert installed(package) == releases[package]
 
 
-def test_the_docs_name_them(releases, root):
+def test_the_docs_and_the_table_name_them(presets, narrowfp_cli, root):
     page = (root / "docs/producers.md").read_text()
-    assert len(releases) == 11
-    for package, version in releases.items():
-        assert f"| {package} {version} |" in page
+    rows = narrowfp_cli("producers").stdout.splitlines()[1:]
+    assert len(presets) == 11
+    for preset, row in zip(presets, rows, strict=True):
+        assert row.split(maxsplit=1) == [preset["like"], preset["version"]]
+        assert f"| `{preset['like']}` | {preset['version']} |" in page
