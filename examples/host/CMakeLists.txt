@@ -7,5 +7,5 @@ target_compile_definitions(tanh_host PRIVATE HAVE_XRT=$<TARGET_EXISTS:narrowfp-x
 if(NARROWFP_TESTS AND TARGET narrowfp-xrt)
     add_executable(mlir_aie_host mlir_aie_host.cpp tanh_kernel.c)
     target_link_libraries(mlir_aie_host PRIVATE narrowfp-test-utils narrowfp-simt XRT::coreutil)
-    target_compile_options(mlir_aie_host PRIVATE -O0)
+    target_compile_options(mlir_aie_host PRIVATE -O0 -DCXXOPTS_NO_REGEX)
 endif()

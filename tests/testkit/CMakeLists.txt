@@ -4,6 +4,7 @@ narrowfp_c_test(testkit_files test_files.c LIBRARIES narrowfp-testkit)
 narrowfp_c_test(testkit_flags test_flags.c LIBRARIES narrowfp-testkit)
 
 narrowfp_c_test(testkit_cpp test_test_utils.cpp LIBRARIES narrowfp-test-utils)
-target_compile_options(test_testkit_cpp PRIVATE -O0) # cxxopts takes three times as long at -O2
+# cxxopts takes three times as long to compile at -O2, and twice as long with its regex.
+target_compile_options(test_testkit_cpp PRIVATE -O0 -DCXXOPTS_NO_REGEX)
 
 narrowfp_python_test(testkit_hosts test_hosts.py)
