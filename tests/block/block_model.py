@@ -3,7 +3,8 @@
 import gfloat
 import ml_dtypes
 import numpy as np
-from gfloat import RoundMode, formats
+from gfloat import RoundMode
+from gfloat_formats import GFLOAT
 
 FNUZ = gfloat.FormatInfo(
     "e4m3fnuz",
@@ -17,17 +18,17 @@ FNUZ = gfloat.FormatInfo(
     has_subnormals=True,
     is_twos_complement=False,
 )
-E4M3 = formats.format_info_ocp_e4m3, ml_dtypes.float8_e4m3fn
-E2M1 = formats.format_info_ocp_e2m1, ml_dtypes.float4_e2m1fn
+E4M3 = GFLOAT["e4m3"], ml_dtypes.float8_e4m3fn
+E2M1 = GFLOAT["e2m1"], ml_dtypes.float4_e2m1fn
 E4M3FNUZ = FNUZ, ml_dtypes.float8_e4m3fnuz
 INT8 = None, np.int8
 
 # The element, and the rows and columns that share a scale.
 MX = {
     "mxfp8": (E4M3, 1, 32),
-    "mxfp8_e5m2": ((formats.format_info_ocp_e5m2, ml_dtypes.float8_e5m2), 1, 32),
-    "mxfp6_e2m3": ((formats.format_info_ocp_e2m3, ml_dtypes.float6_e2m3fn), 1, 32),
-    "mxfp6_e3m2": ((formats.format_info_ocp_e3m2, ml_dtypes.float6_e3m2fn), 1, 32),
+    "mxfp8_e5m2": ((GFLOAT["e5m2"], ml_dtypes.float8_e5m2), 1, 32),
+    "mxfp6_e2m3": ((GFLOAT["e2m3"], ml_dtypes.float6_e2m3fn), 1, 32),
+    "mxfp6_e3m2": ((GFLOAT["e3m2"], ml_dtypes.float6_e3m2fn), 1, 32),
     "mxfp4": (E2M1, 1, 32),
     "mxint8": (INT8, 1, 32),
     "mxfp8_fnuz": (E4M3FNUZ, 1, 32),

@@ -5,27 +5,11 @@ import ml_dtypes
 import numpy as np
 import pytest
 from bitwise import assert_same_values
-from gfloat import RoundMode, formats
+from gfloat_formats import GFLOAT, ROUND_MODES
 from narrowfp import decode, encode
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
-GFLOAT = {
-    "bf16": formats.format_info_bfloat16,
-    "f16": formats.format_info_binary16,
-    "e4m3": formats.format_info_ocp_e4m3,
-    "e5m2": formats.format_info_ocp_e5m2,
-    "e2m3": formats.format_info_ocp_e2m3,
-    "e3m2": formats.format_info_ocp_e3m2,
-    "e2m1": formats.format_info_ocp_e2m1,
-}
-ROUNDINGS = {
-    "nearest-even": RoundMode.TiesToEven,
-    "nearest-away": RoundMode.TiesToAway,
-    "zero": RoundMode.TowardZero,
-    "up": RoundMode.TowardPositive,
-    "down": RoundMode.TowardNegative,
-}
 FP8 = "e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz", "e4m3b11fnuz", "e4m3", "e3m4", "e8m0fnu"
 ML_DTYPES = ["float4_e2m1fn", "float6_e2m3fn", "float6_e3m2fn", *(f"float8_{end}" for end in FP8)]
 
@@ -41,8 +25,8 @@ def test_a_name_means_what_it_does_in_ml_dtypes(name):
     assert_same_values(decode(codes, name), expected, codes)
 
 
-@pytest.mark.parametrize("rounding", ROUNDINGS)
-@pytest.mark.parametrize("name", GFLOAT)
+@pytest.mark.parametrize("rounding", ROUND_MODES)
+@pytest.mark.parametrize("name", [name for name in GFLOAT if GFLOAT[name].k <= 16])
 def test_boundaries(name, rounding):
     described = GFLOAT[name]
     points = gfloat.decode_ndarray(described, all_codes(described.k).astype(np.int64))
@@ -56,7 +40,7 @@ def test_boundaries(name, rounding):
 
     for overflow in ["saturate", "special"][: 1 + (described.num_nans > 0)]:
         expected = gfloat.round_ndarray(
-            described, values, ROUNDINGS[rounding], sat=overflow == "saturate"
+            described, values, ROUND_MODES[rounding], sat=overflow == "saturate"
         )
         codes = encode(values, name, rounding=rounding, overflow=overflow)
         assert_same_values(decode(codes, name), expected, values)

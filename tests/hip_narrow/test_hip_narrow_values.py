@@ -4,23 +4,14 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from gfloat import RoundMode, formats, round_ndarray
+from gfloat import RoundMode, round_ndarray
+from gfloat_formats import GFLOAT
 from narrow_driver import HALVES, boundaries, codes_of, operands
 from narrow_oracle import DTYPES, assert_same, bits_of, decode, widen
 from safetensors.numpy import load_file
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
-GFLOAT = {
-    "f32": formats.format_info_binary32,
-    "f16": formats.format_info_binary16,
-    "bf16": formats.format_info_bfloat16,
-    "e4m3": formats.format_info_ocp_e4m3,
-    "e5m2": formats.format_info_ocp_e5m2,
-    "e2m3": formats.format_info_ocp_e2m3,
-    "e3m2": formats.format_info_ocp_e3m2,
-    "e2m1": formats.format_info_ocp_e2m1,
-}
 ROUNDINGS = {
     "rn": (RoundMode.TiesToEven, np.rint),
     "rz": (RoundMode.TowardZero, np.trunc),
