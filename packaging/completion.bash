@@ -9,9 +9,12 @@ _narrowfp() {
     else
         case $previous in
         --to | --format | formats | encode | decode | fma)
-            choices=$("$program" formats --json | grep -o '"name": *"[^"]*' | sed 's/.*"//')
+            choices=$("$program" formats --json | grep -o '"format": "[^"]*' | sed 's/.*"//')
             ;;
-        --rounding | --overflow | --scale-rule | --scale-layout | --like | --convention | --unit)
+        --unit)
+            choices=$("$program" units --json | grep -o '"unit": "[^"]*' | sed 's/.*"//')
+            ;;
+        --rounding | --overflow | --scale-rule | --scale-layout | --to-layout | --like)
             # Refusing a value, the program lists those that it takes.
             choices=$("$program" "$command" "$previous" '?' 2>&1 |
                 sed -n 's/.*expected one of//p' | tr -d ,:)

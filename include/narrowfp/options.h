@@ -55,7 +55,7 @@ typedef enum nfp_producer {
 typedef struct nfp_options {
     nfp_rounding rounding;
     nfp_overflow overflow;
-    nfp_scale_rule scale_rule;
+    nfp_scale_rule scale_rule; /**< A format without blocks ignores it. */
     nfp_producer like;
     uint64_t seed;
 
@@ -66,7 +66,8 @@ typedef struct nfp_options {
     uint64_t row_stride;
 
     /** The tensor-wide scale of nvfp4 or fp8_tensor, if it is known: see nfp_global_scale. By
-     * default it is measured from the input, which costs a pass over it. */
+     * default it is measured from the input, which costs a pass over it. Other formats ignore it.
+     */
     float global_scale;
 
     /** The most threads to use. By default NARROWFP_THREADS, else one for each processor. */

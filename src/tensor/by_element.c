@@ -6,7 +6,7 @@
 static double value_at(const nfp_job *job, uint64_t row, uint64_t column)
 {
     if (job->from.format->format != NFP_F64)
-        return nfp_view_element(&job->from, row, column).value;
+        return nfp_view_value_to_round(&job->from, row, column);
     double value;
     memcpy(&value, nfp_view_data(&job->from, row, column), sizeof value);
     return value;
@@ -41,8 +41,7 @@ static void quantize_block(const nfp_job *job, nfp_tile block)
     if (chooses)
         nfp_view_store_scales(&job->to, block.row, block.column, (const uint8_t *)&scale.code, 1);
 
-    const nfp_format_info *source = job->from.format;
-    const bool wide = source->format == NFP_F64 || source->kind == NFP_KIND_INTEGER;
+    const bool wide = nfp_view_is_wider_than_f32(&job->from);
     for (uint64_t row = block.row; row < block.row + block.rows; row++) {
         for (uint64_t column = block.column; column < block.column + block.columns; column++) {
             const uint64_t code =

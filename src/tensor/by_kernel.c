@@ -249,8 +249,7 @@ static bool cast(const nfp_job *job, nfp_tile tile)
                               .to_bits = job->to.bits,
                               .streaming = job->streaming,
                               .bypasses_cache = job->streaming && nfp_cpu_streams_well()};
-    /* Only the source's scales need a buffer, and they fill one slowly unless each is a column's.
-     */
+    /* Only the source's scales need a buffer, which holds NFP_RUN of them. */
     const uint64_t width = job->from.block_columns == 1 ? NFP_RUN : NFP_TILE_WIDTH;
     bool met_nan = false;
     for (uint64_t done = 0; done < tile.columns; done += width) {

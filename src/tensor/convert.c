@@ -107,11 +107,6 @@ static nfp_status run_pass(outcome *merged, pass over, nfp_range_task *task,
 
 /* ---- Choosing the worker ---- */
 
-static bool is_wider_than_f32(const nfp_view *view)
-{
-    return view->format->format == NFP_F64 || view->format->kind == NFP_KIND_INTEGER;
-}
-
 /* An MX scale near 2^127 can carry a value past the largest f32. */
 static bool may_overflow_f32(const nfp_view *view)
 {
@@ -126,8 +121,8 @@ static bool may_overflow_f32(const nfp_view *view)
 
 static const nfp_worker *reader_of(const nfp_view *view)
 {
-    return is_wider_than_f32(view) || may_overflow_f32(view) ? &nfp_element_worker
-                                                             : &nfp_kernel_worker;
+    return nfp_view_is_wider_than_f32(view) || may_overflow_f32(view) ? &nfp_element_worker
+                                                                      : &nfp_kernel_worker;
 }
 
 static const nfp_worker *worker_for(const nfp_job *job)
@@ -135,7 +130,7 @@ static const nfp_worker *worker_for(const nfp_job *job)
     const nfp_encoder *encoder = &job->quantizer.element;
     const bool directed = encoder->rounding == NFP_ROUND_ZERO ||
                           encoder->rounding == NFP_ROUND_UP || encoder->rounding == NFP_ROUND_DOWN;
-    if (is_wider_than_f32(&job->from) || encoder->prepare ||
+    if (nfp_view_is_wider_than_f32(&job->from) || encoder->prepare ||
         (job->to.bits == 64 && encoder->saturate))
         return &nfp_element_worker;
     /* Otherwise a value past f32's range is encoded just as infinity is. */

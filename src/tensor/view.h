@@ -124,4 +124,23 @@ NFP_SHARED nfp_element nfp_view_element(const nfp_view *view, uint64_t row, uint
     return element;
 }
 
+NFP_INLINE bool nfp_view_is_wider_than_f32(const nfp_view *view)
+{
+    return view->format->format == NFP_F64 || view->format->kind == NFP_KIND_INTEGER;
+}
+
+/* The element's value, to be scaled and rounded to a narrow format. An integer too long for a
+ * double is cut to an odd number of its last place, which rounds as the whole would. */
+NFP_SHARED double nfp_view_value_to_round(const nfp_view *view, uint64_t row, uint64_t column)
+{
+    enum { DOUBLE_PRECISION = 53, LAST_PLACE = 1 << (64 - DOUBLE_PRECISION) };
+    if (view->format->kind != NFP_KIND_INTEGER)
+        return nfp_view_element(view, row, column).value;
+    nfp_exact value = nfp_exact_from_any(view->format, nfp_view_code(view, row, column));
+    const uint64_t cut = value.significand >> DOUBLE_PRECISION ? value.significand % LAST_PLACE : 0;
+    if (cut)
+        value.significand = (value.significand - cut) | LAST_PLACE;
+    return nfp_exact_to_double(value);
+}
+
 #endif

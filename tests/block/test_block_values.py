@@ -134,3 +134,17 @@ def test_options_that_make_no_sense_are_refused():
         quantize(values, "nvfp4", scale_rule="even")
     with pytest.raises(ValueError, match="neither infinity nor NaN"):
         quantize(values, "mxfp4", overflow="special")
+
+
+@pytest.mark.parametrize(
+    ("value", "options", "expected"),
+    [
+        (2**60 + 1, {"rounding": "up"}, 2**60 + 2**57),
+        (2**60 + 2**56 + 1, {}, 2**60 + 2**57),  # Just past a tie.
+        (2**60 + 2**56, {}, 2**60),
+        (-(2**60) + 1, {"rounding": "zero"}, -(2**59) * 448 // 256),  # In the binade below.
+    ],
+)
+def test_an_integer_that_no_double_holds_is_rounded_once(value, options, expected):
+    quantized = quantize(np.array([value], np.int64), "mxfp8", **options)
+    assert quantized.dequantize(np.float64).tolist() == [expected]

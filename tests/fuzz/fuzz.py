@@ -1,4 +1,4 @@
-"""Build a libFuzzer target for each reader under ASan and UBSan, and run them in turn.
+"""Build a libFuzzer target for each reader under ASan and UBSan, and run one on each processor.
 
 Usage: fuzz.py BUILD SECONDS [READER...]
 
@@ -13,6 +13,8 @@ import resource
 import struct
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import gguf
@@ -160,13 +162,17 @@ def fuzz(build, reader, seconds):
     return processor_seconds() - start, executions
 
 
+def link_and_fuzz(build, objects, seconds, reader):
+    link(build, reader, objects)
+    spent, executions = fuzz(build, reader, seconds)
+    print(f"{reader}: {executions:,} executions in {spent:.0f} s of processor time", flush=True)
+
+
 def main(build, seconds, *readers):
     build = Path(build).resolve()
-    objects = compile_readers(build)
-    for reader in readers or FUZZED_FILES:
-        link(build, reader, objects)
-        spent, executions = fuzz(build, reader, float(seconds))
-        print(f"{reader}: {executions:,} executions in {spent:.0f} s of processor time", flush=True)
+    job = partial(link_and_fuzz, build, compile_readers(build), float(seconds))
+    with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        list(pool.map(job, readers or FUZZED_FILES))
 
 
 if __name__ == "__main__":

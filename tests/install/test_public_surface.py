@@ -14,7 +14,7 @@ from commands import run
 
 HERE = Path(__file__).parent
 PROMISED = HERE / "surface.txt"
-OUR_NAMES = re.compile(r"nfp_|_*hip|(blockDim|blockIdx|gridDim|threadIdx|warpSize)$")  # And HIP's.
+OUR_NAMES = re.compile(r"nfp_|(_*|make_)hip|(blockDim|blockIdx|gridDim|threadIdx|warpSize)$")  # And HIP's.
 
 
 def exported_symbols(build):

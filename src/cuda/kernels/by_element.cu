@@ -35,7 +35,7 @@ static __global__ void search(PARAMETER nfp_conversion job, uint64_t first)
     const group own = own_group(from, first);
     nfp_cell found = {0};
     for (uint64_t column = own.begin; column < own.end; column++) {
-        const double value = nfp_view_element(&from, own.row, column).value;
+        const double value = nfp_view_value_to_round(&from, own.row, column);
         const bool counts = isnan(value) ? counted == NFP_COUNT_ALL
                                          : isfinite(value) || counted != NFP_COUNT_FINITE;
         if (counts)
@@ -82,14 +82,14 @@ static __global__ void cast(PARAMETER nfp_conversion job, uint64_t first)
 static __global__ void quantize(PARAMETER nfp_conversion job, uint64_t first)
 {
     const nfp_view to = view_of(job.to), from = view_of(job.from);
-    const bool wide = from.format->format == NFP_F64 || from.format->kind == NFP_KIND_INTEGER;
+    const bool wide = nfp_view_is_wider_than_f32(&from);
     const group own = own_group(from, first);
     for (uint64_t column = own.begin; column < own.end; column++) {
         const nfp_scale scale = job.cells[nfp_cell_index(&to, own.row, column)].scale;
         if (to.matrix_slots != 0 && nfp_view_starts_block(&to, own.row, column))
             nfp_store_code(to.scales, nfp_view_slot_at(&to, own.row, column), to.scale_bits,
                            scale.code);
-        const double value = nfp_view_element(&from, own.row, column).value;
+        const double value = nfp_view_value_to_round(&from, own.row, column);
         const uint64_t index = job.first_index + own.row * job.row_stride + column;
         nfp_store_code(nfp_view_data(&to, own.row, 0), column, to.bits,
                        nfp_quantize_element(&job.quantizer, value, wide, scale.factor, index));
