@@ -31,7 +31,7 @@ static const char *rule_name(nfp_scale_rule rule)
     return rule ? nfp_choice_name(NFP_CHOICE_SCALE_RULE, (int)rule) : NULL;
 }
 
-/* Keeps the pairs in which one side is rounded from the other. */
+/* Keeps the pairs whose first side may be rounded from the second. */
 static size_t keep_quantized(nfp_entry_pair *pairs, size_t count)
 {
     size_t kept = 0;
@@ -39,8 +39,9 @@ static size_t keep_quantized(nfp_entry_pair *pairs, size_t count)
         if (!pair->actual || !pair->expected)
             continue;
         const nfp_format_info *format = nfp_format_describe(pair->actual->tensor.format);
+        const nfp_format_info *source = nfp_format_describe(pair->expected->tensor.format);
         if (pair->actual->fault || (format && format->kind != NFP_KIND_INTEGER &&
-                                    format->format != pair->expected->tensor.format))
+                                    format != source && !(source && source->bits < format->bits)))
             pairs[kept++] = *pair;
     }
     return kept;
@@ -189,8 +190,9 @@ static cli_exit run(int argc, char **argv)
     nfp_error error;
     cli_exit status;
     if (asked.pair_count == 0) {
-        status =
-            cli_fail("no tensor of %s is another format's version of one in %s", argv[0], argv[1]);
+        status = cli_fail(
+            "no tensor of %s is a narrower version of one in %s; the quantised file comes first",
+            argv[0], argv[1]);
     } else if (try_all(&asked, &error) != NFP_OK) {
         status = cli_fail("identifying '%s': %s", asked.reading.entry->name, error.message);
     } else {

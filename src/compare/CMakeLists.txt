@@ -12,6 +12,6 @@ narrowfp_core_sources(
     theory.c faults_layout.c faults_rounding.c faults_scaling.c faults_unwritten.c
     trial.c carriers.c inquiry.c
     accumulation.c diagnose.c compare.c bytes.c summary.c
-    report.c report_json.c report_text.c)
+    hints.c report.c report_json.c report_text.c)
 # Plain loops here are written for the compiler to vectorise.
 target_compile_options(narrowfp_compare_objects PRIVATE $<$<CONFIG:Release>:-O3>)

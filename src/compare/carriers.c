@@ -33,7 +33,8 @@ static double share_off_grid(nfp_inquiry *inquiry, nfp_format format, const nfp_
     const size_t used = scratch->used, count = nfp_piece_count(piece);
     nfp_theory theory = theory_in(format, largest);
     const nfp_format_info *info = nfp_theory_format(&theory);
-    if (info->bits >= nfp_format_describe(piece->format)->bits)
+    const int bits = format == NFP_TF32 ? 19 : info->bits; /* It is stored in 32. */
+    if (bits >= nfp_format_describe(piece->format)->bits)
         return 1;
     if (info->scale == NFP_E8M0 && scaler == piece) /* Whatever the rule was, this clips nothing. */
         theory.options.scale_rule = NFP_SCALE_RCEIL;

@@ -172,8 +172,10 @@ static finding search_carrier(nfp_inquiry *inquiry, nfp_theory plain)
         finding found = add_arithmetic(inquiry, &moved);
         if (!confirm_layout(&found, inquiry))
             return best;
-        if (found.left == 0 && !found.theory.arithmetic.fault)
-            return found; /* It takes nothing from ACTUAL, so it wins a draw. */
+        /* It takes less from ACTUAL, so it wins a draw. */
+        if (found.left == 0 &&
+            (!found.theory.arithmetic.fault || best.theory.arithmetic.fault == &nfp_stray_scales))
+            return found;
         keep_better(&best, &found);
     }
     return best;
@@ -223,10 +225,16 @@ static finding search(nfp_inquiry *inquiry)
 {
     nfp_theory carriers[NFP_MAX_CARRIERS];
     const size_t count = nfp_list_carriers(carriers, inquiry);
+    uint64_t mismatches = 0;
+    for (size_t i = 0; i < inquiry->probe_count; i++)
+        mismatches += inquiry->probes[i].mismatches;
     finding best = search_carrier(inquiry, carriers[0]);
     for (size_t i = 1; i < count && !(best.left == 0 && best.theory.least_share == 0); i++) {
         finding found = search_carrier(inquiry, carriers[i]);
-        if (!has_fault(&found.theory) && found.left != UINT64_MAX) {
+        /* The format is only a guess, which whole numbers, for one, fit by chance. */
+        if (found.left > mismatches / 4 && !found.approximate)
+            continue;
+        if (!has_fault(&found.theory)) {
             /* The narrow format may itself be what was not expected. */
             nfp_theory theory = found.theory;
             theory.least_share = 0.9;

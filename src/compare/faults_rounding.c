@@ -138,29 +138,32 @@ const nfp_fault nfp_truncation = {
 
 /* ---- double-rounding ---- */
 
-static const struct {
-    nfp_format through;
-    bool after_scaling;
-} detours[] = {
-    [NFP_BY_WAY_OF_THE_CODES] = {NFP_NO_FORMAT, false},
-    {NFP_F16, false},
-    {NFP_BF16, false},
-    {NFP_TF32, false},
-    {NFP_F32, false},
-    {NFP_E4M3, false},
-    {NFP_E5M2, false},
-    {NFP_F16, true},
-    {NFP_BF16, true},
+static const nfp_detour detours[] = {
+    [NFP_BY_WAY_OF_THE_CODES] = {.through = NFP_NO_FORMAT},
+    {.through = NFP_F16},
+    {.through = NFP_BF16},
+    {.through = NFP_TF32},
+    {.through = NFP_F32},
+    {.through = NFP_E4M3},
+    {.through = NFP_E5M2},
+    {.through = NFP_F16, .after_scaling = true},
+    {.through = NFP_BF16, .after_scaling = true},
+    {.inverts_scale = true, .after_scaling = true},
 };
 
 static bool prepare_detour(nfp_theory *theory, nfp_inquiry *inquiry, int variant)
 {
     const nfp_format_info *format = nfp_theory_format(theory);
     const nfp_format through = detours[variant].through;
+    if (detours[variant].inverts_scale) {
+        theory->least_mended = 8; /* It moves only near ties, as the faintest noise does. */
+        theory->least_precision = 1;
+        return theory->has_source && format->scale == NFP_F32;
+    }
     if (detours[variant].after_scaling)
         return theory->has_source && format->kind == NFP_KIND_BLOCK;
     return theory->has_source && through != inquiry->expected.view.format->format &&
-           nfp_layout_of(through).bits > format->bits;
+           through != format->element && nfp_layout_of(through).bits >= format->bits;
 }
 
 static void round_source(nfp_model *model, int variant)
@@ -180,12 +183,19 @@ static void round_scaled(nfp_model *model, int variant)
 {
     const nfp_tensor scaled = model->codes;
     if (detours[variant].after_scaling)
-        nfp_model_round_under(model, &scaled, detours[variant].through);
+        nfp_model_round_under(model, &scaled, detours[variant]);
 }
 
 static void describe_detour(nfp_cause *cause, const nfp_brief *evidence, int variant)
 {
     const nfp_theory *theory = evidence->theory;
+    if (detours[variant].inverts_scale) {
+        NFP_FINDING(cause, "one side divides by the scale, and the other multiplies by its "
+                           "reciprocal, which is rounded");
+        cause->remedy = "Write x / scale on both sides, or x * (1 / scale) on both; or allow "
+                        "--ulps 1.";
+        return;
+    }
     const bool is_the_codes = variant == NFP_BY_WAY_OF_THE_CODES;
     NFP_FINDING(cause, "values were rounded to %s%s on their way to %s",
                 nfp_format_name(is_the_codes ? theory->codes.format : detours[variant].through),

@@ -237,7 +237,19 @@ const nfp_fault nfp_constant_factor = {
 /* ---- scale-rule ---- */
 
 /* The variants before these are the rules, from NFP_SCALE_FLOOR on. */
-enum { UNDER_ITS_OWN_SCALES = NFP_SCALE_CEIL, STORED_A_STEP_OFF, REGRIDDED, RULE_VARIANTS };
+enum {
+    UNDER_ITS_OWN_SCALES = NFP_SCALE_CEIL,
+    STORED_A_STEP_UP,
+    STORED_A_STEP_DOWN,
+    REGRIDDED,
+    RULE_VARIANTS
+};
+
+/* Another rule errs one way. Scales that are a step off both ways are more likely misplaced. */
+static int stored_step(int variant)
+{
+    return (variant == STORED_A_STEP_UP) - (variant == STORED_A_STEP_DOWN);
+}
 
 static bool prepare_rule(nfp_theory *theory, nfp_inquiry *inquiry, int variant)
 {
@@ -259,8 +271,7 @@ static bool prepare_rule(nfp_theory *theory, nfp_inquiry *inquiry, int variant)
     const bool has_scales = format == inquiry->pair->actual.view.format;
     if (variant == REGRIDDED)
         return is_mx && !(theory->has_source && has_scales) && !theory->codes.column_blocks;
-    return has_scales &&
-           (variant == STORED_A_STEP_OFF ? format->scale != NFP_F32 : theory->has_source);
+    return has_scales && (stored_step(variant) ? format->scale != NFP_F32 : theory->has_source);
 }
 
 /* Whether ACTUAL's scales are within a step of the right ones, yet not just blurred by noise. */
@@ -283,13 +294,14 @@ static void take_actual_scales(nfp_model *model, int variant)
 {
     const nfp_tensor *actual = &model->probe->pieces.actual;
     if (variant == UNDER_ITS_OWN_SCALES && scales_are_a_step_off(model))
-        nfp_model_round_under(model, actual, NFP_NO_FORMAT);
-    if (variant != STORED_A_STEP_OFF || model->codes.column_blocks != actual->column_blocks)
+        nfp_model_round_under(model, actual, (nfp_detour){0});
+    if (!stored_step(variant) || model->codes.column_blocks != actual->column_blocks)
         return;
     const nfp_view codes = nfp_model_own_codes(model);
     const uint8_t *stored = actual->scales;
     for (uint64_t i = 0; i < codes.size.scale_bytes; i++)
-        codes.scales[i] = abs(stored[i] - codes.scales[i]) == 1 ? stored[i] : codes.scales[i];
+        if (stored[i] - codes.scales[i] == stored_step(variant))
+            codes.scales[i] = stored[i];
 }
 
 static double largest_of(const double *values, size_t count)
@@ -353,11 +365,12 @@ static void describe_rule(nfp_cause *cause, const nfp_brief *evidence, int varia
     if (variant < UNDER_ITS_OWN_SCALES)
         NFP_FINDING(cause, "the scales of %s follow another rule (--scale-rule %s)", format,
                     nfp_choice_name(NFP_CHOICE_SCALE_RULE, NFP_SCALE_FLOOR + variant));
-    else if (variant == STORED_A_STEP_OFF)
-        NFP_FINDING(cause, "the codes of %s are right, but some scales are stored one step off",
-                    format);
+    else if (stored_step(variant))
+        NFP_FINDING(cause, "the codes of %s are right, but some scales are stored one step too %s",
+                    format, variant == STORED_A_STEP_UP ? "high" : "low");
     else
-        NFP_FINDING(cause, "scales of %s are up to one step off, and the codes are right for them",
+        NFP_FINDING(cause,
+                    "scales of %s are off by up to a factor of 2, and the codes are right for them",
                     format);
 }
 
@@ -370,4 +383,45 @@ const nfp_fault nfp_scale_rule_fault = {
     .on_codes = take_actual_scales,
     .on_values = adopt_regridded,
     .describe = describe_rule,
+};
+
+/* ---- scale-layout, in no order that we know ---- */
+
+static bool prepare_strays(nfp_theory *theory, nfp_inquiry *inquiry, int variant)
+{
+    (void)variant;
+    const nfp_format_info *format = nfp_theory_format(theory);
+    theory->least_share = theory->least_precision = 0.98; /* It takes ACTUAL's scales on trust. */
+    theory->least_places = 3;
+    return format->kind == NFP_KIND_BLOCK && !nfp_is_tensor_wide(format) &&
+           format == inquiry->pair->actual.view.format && !theory->layout.fault;
+}
+
+static void adopt_strays(nfp_model *model, int variant)
+{
+    (void)variant;
+    const nfp_tensor *actual = &model->probe->pieces.actual;
+    const double *right = nfp_piece_scales(model->scratch, &model->codes);
+    const double *scales = nfp_piece_scales(model->scratch, actual);
+    bool beyond_noise = false;
+    for (size_t i = 0; i < model->count; i++)
+        beyond_noise |= !(fabs(scales[i] - right[i]) <= right[i] / 32);
+    if (beyond_noise && model->codes.column_blocks == actual->column_blocks)
+        model->codes.scales = actual->scales;
+}
+
+static void describe_strays(nfp_cause *cause, const nfp_brief *evidence, int variant)
+{
+    (void)variant;
+    NFP_FINDING(cause, "the codes of %s are right, but the scales beside them are not theirs",
+                nfp_format_name(evidence->theory->codes.format));
+}
+
+const nfp_fault nfp_stray_scales = {
+    .id = "scale-layout",
+    .remedy = "Check the index at which each block's scale is stored, and that every one is.",
+    .variants = 1,
+    .prepare = prepare_strays,
+    .on_codes = adopt_strays,
+    .describe = describe_strays,
 };

@@ -107,6 +107,17 @@ static long double whole_value(const nfp_view *view, nfp_element element)
     return view->format->is_signed ? (long double)(int64_t)element.code : (long double)element.code;
 }
 
+/* Replaces the error that doubles showed with the true one. */
+static void correct_figures(nfp_figures *figures, double error, double shown, double expected)
+{
+    figures->error_sum += error - shown;
+    figures->noise += error * error - shown * shown;
+    figures->largest_error = fmax(figures->largest_error, fabs(error));
+    if (expected != 0)
+        figures->largest_relative_error =
+            fmax(figures->largest_relative_error, fabs(error / expected));
+}
+
 /* Finds the differences that doubles do not show: in bits, and among integers past 2^53. */
 static void judge_codes(nfp_figures *figures, const nfp_docket *docket, const nfp_pair *pair,
                         const nfp_pieces *pieces)
@@ -118,13 +129,14 @@ static void judge_codes(nfp_figures *figures, const nfp_docket *docket, const nf
     for (size_t i = 0; i < docket->count; i++) {
         const nfp_element a = nfp_view_element(&actual, i / actual.columns, i % actual.columns);
         const nfp_element r = nfp_view_element(&reference, i / actual.columns, i % actual.columns);
-        const long double apart = fabsl(whole_value(&actual, a) - whole_value(&reference, r));
+        const long double error = whole_value(&actual, a) - whole_value(&reference, r);
+        const long double apart = fabsl(error);
         if (has_wide_integers(&actual) && apart > 0 && apart < 0x1p63) {
             const double allowance = fabs(r.value) * options->rtol + options->atol +
                                      (docket->bound ? docket->bound[i] : 0);
             docket->ulps[i] = (uint64_t)ceill(apart);
             docket->misses[i] = docket->ulps[i] > options->ulps && !(apart <= allowance);
-            figures->largest_error = fmax(figures->largest_error, (double)apart);
+            correct_figures(figures, (double)error, a.value - r.value, r.value);
         }
         if (options->bits && !nfp_pair_has_tolerance(pair) && actual.format == reference.format)
             docket->misses[i] |= a.code != r.code || a.scale_code != r.scale_code;

@@ -2,6 +2,7 @@
 #include "compare/report.h"
 
 #include "base/sizes.h"
+#include "compare/hints.h"
 #include "print/number.h"
 
 #include <inttypes.h>
@@ -212,6 +213,9 @@ void nfp_write_text_report(FILE *file, const nfp_comparison *comparison)
     write_verdict(file, comparison);
     if (!comparison->match)
         write_causes(file, comparison);
+    const nfp_hint hint = nfp_hint_for(comparison);
+    if (*hint.text)
+        write_folded(file, "hint", hint.text);
     if (!comparison->same_shape || (comparison->match && comparison->largest_error == 0))
         return;
     write_errors(file, comparison);

@@ -12,11 +12,17 @@ const nfp_fault *const nfp_layout_faults[] = {
 
 /* The fewer values a fault can give, the earlier it stands. */
 const nfp_fault *const nfp_arithmetic_faults[] = {
-    &nfp_scale_reciprocal, &nfp_tie_rule,
-    &nfp_overflow_mode,    &nfp_flush_to_zero,
-    &nfp_double_rounding,  &nfp_truncation,
-    &nfp_constant_factor,  &nfp_scale_rule_fault,
-    &nfp_unwritten,        NULL,
+    &nfp_scale_reciprocal,
+    &nfp_tie_rule,
+    &nfp_overflow_mode,
+    &nfp_flush_to_zero,
+    &nfp_double_rounding,
+    &nfp_truncation,
+    &nfp_constant_factor,
+    &nfp_scale_rule_fault,
+    &nfp_stray_scales,
+    &nfp_unwritten,
+    NULL,
 };
 
 nfp_tiling nfp_probe_tiling(const nfp_pair *pair, nfp_format carrier)
@@ -140,13 +146,14 @@ void nfp_model_calibrate(nfp_model *model, double largest)
                            largest, &model->options, NULL);
 }
 
-void nfp_model_round_under(nfp_model *model, const nfp_tensor *scaled, nfp_format through)
+void nfp_model_round_under(nfp_model *model, const nfp_tensor *scaled, nfp_detour detour)
 {
     nfp_quantizer quantizer;
     if (nfp_quantizer_init(&quantizer, scaled->format, model->source.format, &model->options,
                            NULL) != NFP_OK)
         return;
-    quantizer.through = through;
+    quantizer.through = detour.through;
+    quantizer.divides ^= detour.inverts_scale;
     model->codes = *scaled;
     const nfp_view codes = nfp_model_own_codes(model);
     const double *values = nfp_piece_values(model->scratch, &model->source);

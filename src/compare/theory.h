@@ -109,7 +109,7 @@ extern const nfp_fault *const nfp_arithmetic_faults[];
 /* Their rows. */
 extern const nfp_fault nfp_nibble_order, nfp_split_halves, nfp_transposed, nfp_scale_layout_fault,
     nfp_scale_reciprocal, nfp_tie_rule, nfp_overflow_mode, nfp_flush_to_zero, nfp_double_rounding,
-    nfp_truncation, nfp_constant_factor, nfp_scale_rule_fault, nfp_unwritten;
+    nfp_truncation, nfp_constant_factor, nfp_scale_rule_fault, nfp_stray_scales, nfp_unwritten;
 
 /* The variant of double-rounding whose format in between is that of the theory's codes. */
 enum { NFP_BY_WAY_OF_THE_CODES };
@@ -153,7 +153,14 @@ nfp_view nfp_model_own_codes(nfp_model *model);
  */
 void nfp_model_calibrate(nfp_model *model, double largest);
 
-/* Rounds the source anew under the scales of `scaled`, by way of `through` if that is a format. */
-void nfp_model_round_under(nfp_model *model, const nfp_tensor *scaled, nfp_format through);
+/* A rounding on the way from the source to its code. */
+typedef struct nfp_detour {
+    nfp_format through; /* NFP_NO_FORMAT for none. */
+    bool after_scaling;
+    bool inverts_scale; /* It multiplies by a reciprocal where we divide, or the reverse. */
+} nfp_detour;
+
+/* Rounds the source anew under the scales of `scaled`. */
+void nfp_model_round_under(nfp_model *model, const nfp_tensor *scaled, nfp_detour detour);
 
 #endif

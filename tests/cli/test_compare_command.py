@@ -102,3 +102,28 @@ def test_the_map_and_the_plot_show_where(narrowfp_cli, file_of, normal, tmp_path
     assert "end in .png" in narrowfp_cli("compare", *files, "--plot", files[0], status=2).stderr
     narrowfp_cli("compare", files[0], files[0], "--plot", plot)
     assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_a_comparison_that_was_not_meant_gets_a_hint(narrowfp_cli, file_of, normal):
+    def report(actual, expected):
+        return narrowfp_cli("compare", file_of(x=actual), file_of(x=expected), status=1).stdout
+
+    x = normal(8, 64)
+    assert "exchange them" in report(x, quantize(x, "bf16"))
+    assert "holds integers" in report(quantize(x, "e4m3").elements.view(np.uint8), x)
+    assert "--shape" in report(x.ravel(), x)
+    assert "hint" not in report(x[1:], x) + report(x + normal(8, 64), x)
+
+
+@pytest.mark.parametrize(
+    ("name", "like"),
+    [("fp8_tensor", []), ("nvfp4", []), ("nvfp4", ["--like", "compressed-tensors"])],
+)
+def test_the_hint_gives_a_shared_global_scale(narrowfp_cli, file_of, normal, tmp_path, name, like):
+    source, quantized = file_of(x=normal(8, 64)), tmp_path / "quantized.safetensors"
+    scale = 301.7 if like else 0.037
+    narrowfp_cli("convert", source, quantized, "--to", name, "--global-scale", scale, *like)
+    report = narrowfp_cli("compare", quantized, source, status=1).stdout
+    hinted = report.partition("ACTUAL's global scale is ")[2].partition(",")[0]
+    assert np.float32(hinted) == np.float32(scale)
+    narrowfp_cli("compare", quantized, source, "--global-scale", hinted)

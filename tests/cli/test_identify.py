@@ -53,3 +53,4 @@ def test_the_source_must_fit(narrowfp_cli, file_of, normal):
     assert "no tensor of" in narrowfp_cli("identify", source, source, status=2).stderr
     other = file_of(w=quantize(normal(3, 32), "mxfp4"))
     assert "differ in shape" in narrowfp_cli("identify", other, source, status=2).stderr
+    assert "comes first" in narrowfp_cli("identify", source, other, status=2).stderr

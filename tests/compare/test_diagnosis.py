@@ -102,3 +102,52 @@ def test_zeros_are_not_taken_for_the_padding_of_swizzled_scales(diagnose, matric
     actual = np.zeros_like(expected)
     actual[-1, -1] = 1
     assert [cause["id"] for cause in diagnose(actual, expected)["causes"]] == ["unwritten"]
+
+
+def causes(row):
+    return [(cause["id"], cause["share"]) for cause in row["causes"]]
+
+
+@pytest.mark.parametrize("name", ["mxfp4", "nvfp4", "fp8_row"])
+def test_misplaced_scales_are_not_taken_for_a_rule_or_a_factor(diagnose, matrices, name):
+    source = matrices[0][:64, :128]
+    right = quantize(source, name)
+    for scales in (np.roll(right.scales, 1), np.ones_like(right.scales)):
+        assert causes(diagnose(right.but(scales=scales), source)) == [("scale-layout", 1)]
+
+
+def test_scales_of_one_rule_beside_the_codes_of_another(diagnose, matrices):
+    source = matrices[0][:64, :128]
+    actual = quantize(source, "mxfp4").but(scales=quantize(source, "mxfp4", "rceil").scales)
+    (cause,) = diagnose(actual, source, "--scale-rule", "floor")["causes"]
+    assert (cause["id"], cause["share"]) == ("scale-rule", 1)
+    assert "one step too high" in cause["finding"]
+
+
+def test_multiplying_by_a_reciprocal_rounds_twice(diagnose, matrices):
+    source = matrices[0][:256].astype(np.float32)
+    right = quantize(source, "fp8_row")
+    actual = right.but(elements=(source * (1 / right.scales)).astype(DTYPES["e4m3"]))
+    row = diagnose(actual, source)
+    assert causes(row) == [("double-rounding", 1)]
+    assert "reciprocal" in row["causes"][0]["finding"]
+
+
+def test_f16_and_tf32_are_told_apart(diagnose):
+    x = np.random.default_rng(1).standard_normal((64, 64), np.float32)
+    (cause,) = diagnose(x.astype(np.float16).astype(DTYPES["bf16"]), x)["causes"]
+    assert "rounded to f16" in cause["finding"]
+    x /= 1024  # Some are now subnormal in f16.
+    (cause,) = diagnose((x.view(np.uint32) & 0xFFFFE000).view(np.float32), x)["causes"]
+    assert (cause["id"], cause["share"], cause["finding"][:7]) == ("truncation", 1, "in tf32")
+
+
+def test_whole_numbers_are_not_taken_for_fp4(diagnose):
+    x = np.random.default_rng(0).standard_normal((64, 64), np.float32)
+    assert diagnose(np.round(x), x)["causes"] == []
+
+
+def test_figures_of_integers_that_doubles_cannot_tell_apart(diagnose):
+    row = diagnose(np.int64([2**53 + 1, 2**60 + 3]), np.int64([2**53, 2**60]))
+    assert (row["bias"], row["largest_error"], row["largest_relative_error"]) == (2, 3, 2**-53)
+    assert row["sqnr"] == pytest.approx(10 * np.log10((2.0**106 + 2.0**120) / 10))
