@@ -16,7 +16,7 @@ typedef struct nfp_file nfp_file;
 /** What a file does not say about itself. Zero is the default for every member, and a NULL pointer
  * stands for all the defaults. Where a file does say, the file wins. */
 typedef struct nfp_open_options {
-    /** The format of raw bytes, of text, and of unsigned or untyped arrays of its width. */
+    /** The format of raw bytes, of text, and of untyped arrays or integer codes of its width. */
     nfp_format format;
     uint32_t rank; /**< With `shape`, the shape of those; 0 takes it from the file. */
     uint64_t shape[NFP_MAX_RANK];

@@ -25,6 +25,11 @@ const nfp_container *nfp_container_named_by(const char *path)
     return NULL;
 }
 
+bool nfp_names_pickle(const char *path)
+{
+    return has_ending(path, (const char *[]){".pt", ".pth", ".ckpt", ".pkl", ".pickle", NULL});
+}
+
 const nfp_container *nfp_container_for_path(const char *path)
 {
     const nfp_container *named = nfp_container_named_by(path);
@@ -73,7 +78,6 @@ static bool looks_like_text(const sample *start, bool may_be_raw)
 nfp_status nfp_container_detect(const nfp_container **container, const nfp_source *source,
                                 const nfp_open_options *options, nfp_error *error)
 {
-    static const char *const pickles[] = {".pt", ".pth", ".ckpt", ".pkl", ".pickle", NULL};
     sample start = {.size = nfp_min(source->size, sizeof start.bytes)};
     NFP_TRY(nfp_source_read(start.bytes, source, 0, start.size, error));
     *container = nfp_container_named_by(source->path);
@@ -82,8 +86,7 @@ nfp_status nfp_container_detect(const nfp_container **container, const nfp_sourc
     if (starts_with(&start, "version https://git-lfs"))
         return nfp_fail(error, NFP_ERR_CORRUPT,
                         "it is a Git LFS pointer, not the data; run `git lfs pull`");
-    if (has_ending(source->path, pickles) ||
-        starts_with(&start, "\x80\x02\x8A\x0A\x6C\xFC\x9C\x46"))
+    if (nfp_names_pickle(source->path) || starts_with(&start, "\x80\x02\x8A\x0A\x6C\xFC\x9C\x46"))
         return nfp_refuse_pickle(error);
 
     for (size_t i = 0; i < NFP_COUNT_OF(containers); i++)

@@ -39,12 +39,14 @@ nfp_status nfp_describe_untyped(nfp_tensor *tensor, uint64_t bytes, const nfp_op
     return NFP_OK;
 }
 
-/* Unsigned integers are how narrow floats are dumped, so the caller may say what they are. */
+/* Integers are how narrow floats are dumped, so the caller may say what they are. PyTorch users
+ * write view(torch.int16), but an i32 is more likely a number. */
 static bool is_reinterpreted(const nfp_array *array, const nfp_open_options *options)
 {
     const nfp_format stored = array->format, wanted = options->format;
-    return wanted && (stored == NFP_U8 || stored == NFP_U16 || stored == NFP_U32) &&
-           nfp_format_describe(wanted)->kind == NFP_KIND_FLOAT &&
+    const bool may_be_codes = stored == NFP_U8 || stored == NFP_I8 || stored == NFP_U16 ||
+                              stored == NFP_I16 || stored == NFP_U32;
+    return wanted && may_be_codes && nfp_format_describe(wanted)->kind == NFP_KIND_FLOAT &&
            nfp_element_bytes(stored) == nfp_element_bytes(wanted);
 }
 

@@ -96,9 +96,10 @@ nfp_status nfp_writer_add(nfp_binding **binding, nfp_writer *writer, const char 
     const nfp_format_info *format = nfp_format_describe(tensor->format);
     const bool has_blocks = format->kind == NFP_KIND_BLOCK;
     if (has_blocks && !writer->container->holds_scales)
-        return nfp_fail(error, NFP_ERR_ARGUMENT,
-                        "a %s file cannot hold the scales of %s; write .safetensors or .npz",
-                        writer->container->name, format->name);
+        return nfp_fail(
+            error, NFP_ERR_ARGUMENT,
+            "%s cannot hold the scales of %s; write .safetensors or .npz, or decode with --to f32",
+            writer->container->name, format->name);
     NFP_TRY(add_binding(binding, writer, name, error));
     const bool divides = convention == nfp_our_convention()
                              ? tensor->global_divides && writer->container->holds_records
@@ -158,9 +159,9 @@ nfp_status nfp_writer_place_arrays(nfp_writer *writer, nfp_error *error)
 nfp_status nfp_writer_begin(nfp_writer *writer, const char *path, nfp_error *error)
 {
     const nfp_container *container = writer->container;
-    if (!container->lay_out)
+    if (!container->lay_out || nfp_names_pickle(path))
         return nfp_fail(error, NFP_ERR_UNSUPPORTED, "cannot write %s: this narrowfp writes no %s",
-                        path, container->name);
+                        path, container->lay_out ? "PyTorch pickle" : container->name);
     if (container->holds_one_tensor && writer->bindings.count == 0)
         return nfp_fail(error, NFP_ERR_ARGUMENT, "cannot write %s: there is no tensor", path);
     NFP_TRY(nfp_locate(error, nfp_writer_check_names(writer, error), "cannot write %s", path));

@@ -112,6 +112,14 @@ def test_our_npz_is_a_sound_zip_with_codes_and_scales(narrowfp_cli, values, tmp_
     assert_array_equal(values(tmp_path / "out.npz"), fp4(arrays["w"]) * e8m0(arrays["w_scale"]))
 
 
+@pytest.mark.parametrize(
+    ("name", "kind", "dump"), [("e4m3", E4M3, np.int8), ("bf16", ml_dtypes.bfloat16, np.int16)]
+)
+def test_signed_integers_may_be_codes(values, tmp_path, name, kind, dump):
+    np.save(tmp_path / "in.npy", np.array([-1.5, 0.25], kind).view(dump))
+    assert_array_equal(values(tmp_path / "in.npy", "--format", name), [-1.5, 0.25])
+
+
 def test_raw_bytes(values, refusal, tmp_path):
     path = tmp_path / "dump.bin"
     data = np.arange(102, 136, dtype=np.uint8)

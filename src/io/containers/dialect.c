@@ -40,11 +40,18 @@ static bool is_number(const char *word)
     return nfp_encode_text(&code, NFP_F64, word, NULL, NULL) == NFP_OK;
 }
 
+/* As spreadsheets and R write one. */
+static bool is_missing_value(const char *word)
+{
+    return word[0] == '#' || strcasecmp(word, "N/A") == 0 || strcmp(word, "NA") == 0;
+}
+
 /* ---- The title ---- */
 
 typedef struct title_line {
     uint64_t names, numbers; /* A number with a point is seldom in a title, so it counts twice. */
     bool starts_with_number, has_cells, has_commas;
+    bool is_indented; /* Its first cell is empty. */
 } title_line;
 
 /* A row with one bad cell must be refused later, not dropped here. */
@@ -60,8 +67,11 @@ static void add_to_line(title_line *line, nfp_word *word, nfp_format format)
     const char *digit = word->text + strspn(word->text, "+-.");
     nfp_trim_number(word->text);
     const bool is_value = is_number(word->text) || may_be_bare_code(word->text, format);
-    if (is_first)
-        line->starts_with_number = is_value || (*digit >= '0' && *digit <= '9');
+    if (is_first) {
+        line->starts_with_number =
+            is_value || (*digit >= '0' && *digit <= '9') || is_missing_value(word->text);
+        line->is_indented = word->before.commas || word->before.semicolons;
+    }
     line->numbers += is_value ? 1 + (strchr(word->text, '.') != NULL) : 0;
     line->names += !is_value;
     line->has_commas |= !is_first && word->before.commas;
@@ -74,7 +84,7 @@ static nfp_status skip_title(nfp_text_place *start, bool *has_commas, nfp_words 
 {
     nfp_word *word = &words->word;
     title_line line = {0};
-    bool follows_equals = false;
+    bool follows_equals = false, title_is_indented = false;
     for (nfp_text_place previous_end = *start;; previous_end = word->end) {
         NFP_TRY(nfp_words_next(words, error));
         if (follows_equals && word->before.opens) {
@@ -85,6 +95,7 @@ static nfp_status skip_title(nfp_text_place *start, bool *has_commas, nfp_words 
             if (!is_title(&line))
                 return NFP_OK;
             *has_commas = line.has_commas;
+            title_is_indented = line.is_indented && line.has_cells;
             *start = word->line_start;
             line = (title_line){0};
         }
@@ -92,6 +103,12 @@ static nfp_status skip_title(nfp_text_place *start, bool *has_commas, nfp_words 
             return nfp_fail(error, NFP_ERR_CORRUPT, "it has no row of numbers");
         follows_equals = word->text[0] == '=';
         add_to_line(&line, word, format);
+        if (line.starts_with_number && title_is_indented && !line.is_indented)
+            return nfp_fail(
+                error, NFP_ERR_CORRUPT,
+                "line %" PRIu64 ": the first column has no title, so it may hold row "
+                "labels. Save it without them (pandas: index=False), or give it a title",
+                word->line);
         if (line.starts_with_number)
             return NFP_OK;
     }

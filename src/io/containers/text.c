@@ -109,7 +109,8 @@ static nfp_status check_cell(outline *shape, const nfp_word *word, const nfp_dia
                         NFP_MAX_RANK);
     if (starts_row ? !word->depth && separators != shape->indent : separators > 1 + gap->closes)
         return nfp_fail(error, NFP_ERR_CORRUPT,
-                        "a cell is empty on this row or the one above; write nan if it is missing");
+                        "a cell is empty on this row or the one above; write nan if it is missing, "
+                        "and leave out any row labels");
     if (!starts_row && dialect->semicolon_ends_cell && !gap->semicolons)
         return nfp_fail(error, NFP_ERR_CORRUPT, "a cell has two numbers, the second '%.40s'",
                         word->text);
