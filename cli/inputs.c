@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 typedef struct open_file {
@@ -49,10 +50,15 @@ const nfp_entry *cli_open_tensor(const char *path, const nfp_open_options *optio
     return nfp_file_entry(file, 0);
 }
 
+static bool matches(const char *glob, const char *name)
+{
+    return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
+}
+
 static bool matches_any(const cli_texts *globs, const char *name)
 {
     for (size_t i = 0; i < globs->count; i++)
-        if (fnmatch(globs->items[i], name, 0) == 0)
+        if (matches(globs->items[i], name))
             return true;
     return false;
 }
@@ -63,10 +69,27 @@ bool cli_is_selected(const cli_selection *selection, const char *name)
            !matches_any(&selection->skip, name);
 }
 
+static bool has_match(const nfp_file *file, const char *glob)
+{
+    for (size_t i = 0; file && i < nfp_file_count(file); i++)
+        if (matches(glob, nfp_file_entry(file, i)->name))
+            return true;
+    return false;
+}
+
+void cli_check_selection(const cli_selection *selection, const nfp_file *file,
+                         const nfp_file *other)
+{
+    for (const char *const *glob = selection->only.items; *glob; glob++)
+        if (!has_match(file, *glob) && !has_match(other, *glob))
+            exit(cli_fail("no tensor matches '%s'; `narrowfp inspect` lists them", *glob));
+}
+
 size_t cli_open_pairs(nfp_entry_pair **pairs, char *const paths[2], const nfp_open_options *options,
                       const cli_selection *selection)
 {
     const nfp_file *actual = cli_open(paths[0], options), *expected = cli_open(paths[1], options);
+    cli_check_selection(selection, actual, expected);
     size_t count, kept = 0;
     nfp_error error;
     if (nfp_pair_entries(pairs, &count, actual, expected, &error) != NFP_OK)

@@ -21,6 +21,11 @@ typedef struct cli_selection {
 
 bool cli_is_selected(const cli_selection *selection, const char *name);
 
+/* Ends the program if an --only matches nothing in either file, since that slip would leave tensors
+ * unchecked. `other` may be NULL. */
+void cli_check_selection(const cli_selection *selection, const nfp_file *file,
+                         const nfp_file *other);
+
 /* Opens two paths and pairs their selected tensors, in a list to be freed. FILE:NAME on either side
  * selects that tensor alone. Ends the program if nothing is left. */
 size_t cli_open_pairs(nfp_entry_pair **pairs, char *const paths[2], const nfp_open_options *options,

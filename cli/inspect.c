@@ -272,6 +272,7 @@ static cli_exit run(int argc, char **argv)
     };
     cli_parse_arguments(&cli_inspect_command, options, argc, argv);
     const nfp_file *file = cli_open(argv[0], &input);
+    cli_check_selection(&selection, file, NULL);
 
     cli_reading reading = {0};
     const nfp_entry *entry;

@@ -27,7 +27,8 @@ static bool changes_direction(wchar_t letter)
     return (letter >= 0x202A && letter <= 0x202E) || (letter >= 0x2066 && letter <= 0x2069);
 }
 
-char *cli_escape(const char *text)
+/* A new string, in which whatever is not printable UTF-8 has become \xNN. */
+static char *escape(const char *text)
 {
     char *escaped = cli_need(malloc(4 * strlen(text) + 1));
     char *end = escaped;
@@ -48,7 +49,7 @@ char *cli_escape(const char *text)
 __attribute__((format(printf, 1, 0))) static char *format_escaped(const char *format, va_list args)
 {
     char *text;
-    char *escaped = cli_escape(cli_need(vasprintf(&text, format, args) < 0 ? NULL : text));
+    char *escaped = escape(cli_need(vasprintf(&text, format, args) < 0 ? NULL : text));
     free(text);
     return escaped;
 }
@@ -201,7 +202,7 @@ json_t *cli_json_text(const char *text)
 {
     json_t *value = text ? json_string(text) : json_null();
     if (!value) { /* JSON cannot hold bytes that are not UTF-8. */
-        char *escaped = cli_escape(text);
+        char *escaped = escape(text);
         value = cli_need(json_string(escaped));
         free(escaped);
     }
@@ -248,7 +249,7 @@ void cli_progress(const char *label, uint64_t done, uint64_t total)
     if (just_started || !isatty(STDERR_FILENO))
         return;
 
-    char *escaped = cli_escape(label);
+    char *escaped = escape(label);
     fprintf(stderr, "\r%3.0f%%  %.70s\033[K", total ? 100 * (double)done / (double)total : 0,
             escaped);
     free(escaped);

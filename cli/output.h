@@ -16,9 +16,6 @@
 /* Returns `pointer`, the result of an allocation, unless it is NULL. */
 void *cli_need(void *pointer);
 
-/* A new string, in which whatever is not printable UTF-8 has become \xNN. */
-char *cli_escape(const char *text);
-
 /* Prints an escaped line to standard output. */
 void cli_print_line(const char *format, ...) CLI_PRINTF(1);
 

@@ -127,3 +127,12 @@ def test_the_hint_gives_a_shared_global_scale(narrowfp_cli, file_of, normal, tmp
     hinted = report.partition("ACTUAL's global scale is ")[2].partition(",")[0]
     assert np.float32(hinted) == np.float32(scale)
     narrowfp_cli("compare", quantized, source, "--global-scale", hinted)
+
+
+def test_a_mistyped_only_does_not_pass_for_a_match(ask, narrowfp_cli, file_of, normal):
+    x = normal(4)
+    files = file_of({"a[0]": x, "b": -x}), file_of({"a[0]": x, "b": x})
+    assert ask("compare", *files, "--only", "a[0]")["match"]
+    for command in (["compare", *files], ["inspect", files[0]]):
+        done = narrowfp_cli(*command, "--only", "a*", "--only", "B", status=2)
+        assert "no tensor matches 'B'" in done.stderr
