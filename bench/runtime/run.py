@@ -37,7 +37,11 @@ def on_one_thread(job: Callable[[], object]) -> Callable[[], None]:
 
 def elementwise(kernels: ctypes.CDLL) -> str:
     rows = []
-    for place, count in (("in cache", 1 << 16), ("in memory", 1 << 24)):
+    for place, count in (
+        ("a small launch", 1 << 12),
+        ("in cache", 1 << 16),
+        ("in memory", 1 << 24),
+    ):
         x, y = np.ones(count, np.float32), np.zeros(count, np.float32)
         launch = partial(kernels.run_saxpy, pointer(y), pointer(x), count)
         launch()

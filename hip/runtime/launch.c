@@ -62,11 +62,13 @@ NFP_API _Thread_local void *nfp_hip_dynamic_shared;
 typedef struct lane_work {
     nfp_lane_loop *loop;
     const void *arguments;
+    uint64_t launch; /* its number */
 } lane_work;
 
 static void start_lanes(const void *erased)
 {
     const lane_work *work = erased;
+    nfp_hip_reset_places(work->launch);
     nfp_hip_dynamic_shared = nfp_dynamic_shared();
     work->loop(work->arguments);
 }
@@ -86,7 +88,6 @@ static hipError_t run(const nfp_hip_dispatch *dispatch, const lane_work *work)
     const nfp_status status = nfp_launch_kernel(&launch, dispatch->name, start_lanes, work, &error);
     if (status == NFP_OK)
         return hipSuccess;
-    nfp_hip_reset_places();
     if (status == NFP_ERR_ARGUMENT)
         return refuse(hipErrorInvalidConfiguration, error.message);
     if (status != NFP_ERR_KERNEL)
@@ -103,12 +104,13 @@ static hipError_t run(const nfp_hip_dispatch *dispatch, const lane_work *work)
 hipError_t nfp_hip_launch(const nfp_hip_dispatch *dispatch, nfp_lane_loop *loop,
                           const void *arguments)
 {
+    static _Atomic uint64_t launches;
     REQUIRE(dispatch->name, hipErrorInvalidDeviceFunction);
     TRY(hipDeviceSynchronize());
     nfp_error why;
     const hipError_t error = check(dispatch, &why);
     if (error == hipSuccess)
-        return run(dispatch, &(lane_work){loop, arguments});
+        return run(dispatch, &(lane_work){loop, arguments, ++launches});
     nfp_locate(&why, why.status, "kernel %s", dispatch->name);
     return refuse(error, why.message);
 }

@@ -33,7 +33,10 @@ nfp_site nfp_hip_placed_site(nfp_site site)
     return (nfp_site){.file = "<optimised code>", .line = place.start + half + site.line % half};
 }
 
-void nfp_hip_reset_places(void)
+void nfp_hip_reset_places(uint64_t launch)
 {
-    memset(places, 0, sizeof places);
+    static _Thread_local uint64_t latest;
+    if (launch != latest)
+        memset(places, 0, sizeof places);
+    latest = launch;
 }

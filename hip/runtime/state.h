@@ -43,8 +43,8 @@ size_t nfp_hip_stack_bytes(void);
 
 /* ---- place.c */
 
-/* Forgets where this thread's lanes were when their launch was cut short. */
-void nfp_hip_reset_places(void);
+/* Once in each launch, clears the places that an earlier mistake left on the calling thread. */
+void nfp_hip_reset_places(uint64_t launch);
 
 /* ---- handles.c: the addresses that programs hold, so that a stale one is an error */
 

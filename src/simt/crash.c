@@ -143,3 +143,12 @@ void nfp_crashes_release(void)
             sigaction(crashes[kind].number, &programs_own[kind], NULL);
     pthread_mutex_unlock(&lock);
 }
+
+void nfp_block_all_but_crashes(void)
+{
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (size_t kind = 0; kind < NFP_COUNT_OF(crashes); kind++)
+        sigdelset(&blocked, crashes[kind].number);
+    pthread_sigmask(SIG_SETMASK, &blocked, NULL);
+}

@@ -2,9 +2,9 @@
 #include "base/cpu.h"
 #include "base/error.h"
 #include "base/float_mode.h"
-#include "base/parallel.h"
 #include "base/sizes.h"
 #include "simt/debug.h"
+#include "simt/helpers.h"
 #include "simt/schedule.h"
 
 #include <signal.h>
@@ -176,9 +176,8 @@ static bool work(nfp_worker *worker)
     return has_run;
 }
 
-static void run_worker(void *dispatch, uint64_t begin, uint64_t end, unsigned index)
+static void run_worker(void *dispatch)
 {
-    (void)begin, (void)end, (void)index; /* Workgroups are claimed as workers come free. */
     nfp_worker worker = {.dispatch = dispatch};
     if (!equip(&worker) || !work(&worker))
         nfp_record_mistake(dispatch, 0,
@@ -195,7 +194,7 @@ static void run_dispatch(nfp_dispatch *dispatch, unsigned threads)
         nfp_min(nfp_divide_up(dispatch->group_count, workers * CLAIMS_PER_THREAD),
                 MAX_LANES_PER_CLAIM / dispatch->lane_count);
     nfp_crashes_catch();
-    nfp_parallel_for(run_worker, dispatch, workers, workers);
+    nfp_run_with_helpers(run_worker, dispatch, workers - 1);
     nfp_crashes_release();
     nfp_debug_end_dispatch(dispatch);
 }

@@ -45,10 +45,10 @@ typedef struct nfp_lane {
 } nfp_lane;
 
 /* The slot of a shuffle, ballot or match. */
-typedef struct nfp_operand {
+typedef struct nfp_wave_operand {
     uint64_t value;
     uint64_t result; /* at first, a shuffle's source */
-} nfp_operand;
+} nfp_wave_operand;
 
 /* Sets of lanes. A live lane that is in no other set is running, or waits at a barrier. */
 typedef struct nfp_wave {
@@ -57,7 +57,7 @@ typedef struct nfp_wave {
     bool requests_differ;    /* If not, all that are exchanging can be served together. */
     nfp_lane *lanes;
     void *slots[NFP_MAX_WAVE_LANES];
-    nfp_operand operands[NFP_MAX_WAVE_LANES]; /* side by side, which the lanes' stacks are not */
+    nfp_wave_operand operands[NFP_MAX_WAVE_LANES]; /* side by side, unlike the lanes' stacks */
 } nfp_wave;
 
 /* A kernel's mistake. Addresses in `trace` become source lines after the launch. */
@@ -154,5 +154,8 @@ _Noreturn void nfp_fail_stacks(nfp_worker *worker);
 /* Crash signals are ours while any launch is between these calls. */
 void nfp_crashes_catch(void);
 void nfp_crashes_release(void);
+
+/* For a thread of ours: leaves the program's signals to the program's threads. */
+void nfp_block_all_but_crashes(void);
 
 #endif

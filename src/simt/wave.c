@@ -126,7 +126,7 @@ bool nfp_wave_serve(nfp_wave *wave)
 
 /* ---- The common operations */
 
-static nfp_operand *operand_of(void *const *slots, uint64_t lane)
+static nfp_wave_operand *operand_of(void *const *slots, uint64_t lane)
 {
     return slots[lane];
 }
@@ -134,7 +134,7 @@ static nfp_operand *operand_of(void *const *slots, uint64_t lane)
 static void combine_shuffle(void *const slots[NFP_MAX_WAVE_LANES], uint64_t lanes)
 {
     NFP_FOR_EACH_LANE (lane, lanes) {
-        nfp_operand *own = operand_of(slots, lane);
+        nfp_wave_operand *own = operand_of(slots, lane);
         own->result = lanes & nfp_bit(own->result) ? operand_of(slots, own->result)->value : 0;
     }
 }
@@ -169,16 +169,16 @@ static void combine_match(void *const slots[NFP_MAX_WAVE_LANES], uint64_t lanes)
 }
 
 static inline __attribute__((always_inline)) uint64_t
-operate(nfp_wave_combine *combine, nfp_operand operand, uint64_t mask, nfp_site site)
+operate(nfp_wave_combine *combine, nfp_wave_operand operand, uint64_t mask, nfp_site site)
 {
     nfp_worker *worker = nfp_self;
     if (!worker) {
-        nfp_operand alone = operand;
+        nfp_wave_operand alone = operand;
         exchange_alone(combine, &alone);
         return alone.result;
     }
     nfp_lane *lane = nfp_running_lane(worker);
-    nfp_operand *slot = &worker->wave->operands[lane->in_wave];
+    nfp_wave_operand *slot = &worker->wave->operands[lane->in_wave];
     *slot = operand;
     exchange(worker, lane, combine, slot, mask, site);
     return slot->result;
@@ -186,7 +186,7 @@ operate(nfp_wave_combine *combine, nfp_operand operand, uint64_t mask, nfp_site 
 
 uint64_t nfp_wave_shuffle_at(uint64_t value, unsigned source, uint64_t mask, nfp_site site)
 {
-    const nfp_operand operand = {value, source & (unsigned)(warpSize - 1)};
+    const nfp_wave_operand operand = {value, source & (unsigned)(warpSize - 1)};
     return operate(combine_shuffle, operand, mask, site);
 }
 
@@ -201,10 +201,10 @@ double nfp_wave_shuffle_real_at(double value, unsigned source, uint64_t mask, nf
 
 uint64_t nfp_wave_ballot_at(bool vote, uint64_t mask, nfp_site site)
 {
-    return operate(combine_ballot, (nfp_operand){.value = vote}, mask, site);
+    return operate(combine_ballot, (nfp_wave_operand){.value = vote}, mask, site);
 }
 
 uint64_t nfp_wave_match_at(uint64_t value, uint64_t mask, nfp_site site)
 {
-    return operate(combine_match, (nfp_operand){.value = value}, mask, site);
+    return operate(combine_match, (nfp_wave_operand){.value = value}, mask, site);
 }

@@ -8,6 +8,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static uint32_t volume(nfp_dim3 size)
 {
@@ -151,13 +153,30 @@ NFP_KERNEL(meet, (atomic_uint *, arrived))
         nfp_lane_yield();
 }
 
-TEST(workgroups_share_the_threads)
+static bool three_workgroups_meet(void)
 {
     unsetenv("NARROWFP_THREADS");
     atomic_uint arrived = 0;
-    assert_ok(
-        launch_meet(&(nfp_launch){.grid = {3}, .group = {1}, .threads = 3}, &arrived, &error));
-    assert_int_equal(arrived, 3);
+    const nfp_launch launch = {.grid = {3}, .group = {1}, .threads = 3};
+    return launch_meet(&launch, &arrived, NULL) == NFP_OK && arrived == 3;
+}
+
+TEST(workgroups_share_the_threads)
+{
+    assert_true(three_workgroups_meet());
+}
+
+TEST(a_forked_child_gets_threads_of_its_own)
+{
+    assert_true(three_workgroups_meet());
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(30);
+        _exit(!three_workgroups_meet());
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
 }
 
 NFP_KERNEL(wait_once, (int, unused))
@@ -288,6 +307,7 @@ int main(void)
         cmocka_unit_test(barriers_count_votes_of_live_lanes),
         cmocka_unit_test(a_lane_can_poll_for_a_later_one),
         cmocka_unit_test(workgroups_share_the_threads),
+        cmocka_unit_test(a_forked_child_gets_threads_of_its_own),
         cmocka_unit_test(the_callers_rounding_mode_stays_outside),
         cmocka_unit_test(the_wave_size_comes_from_the_launch_then_the_environment),
         cmocka_unit_test(impossible_launches_are_refused),

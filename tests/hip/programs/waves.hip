@@ -195,10 +195,25 @@ __global__ void polling(int *flag)
         CHECK(atomicExch(flag, 1) == 0);
 }
 
+__device__ void give_up()
+{
+    if (active())
+        __trap();
+}
+
+// It leaves half its lanes inside a call, which later kernels must not inherit.
+__global__ void cut_short()
+{
+    if (LANE & 1)
+        give_up();
+}
+
 int main()
 {
     const int source[] = {11, 22, 33};
     int flag = 0;
+    cut_short<<<8, 128>>>();
+    CHECK(hipGetLastError() == hipErrorLaunchFailure && hipDeviceReset() == hipSuccess);
     barriers<<<2, 128>>>();
     shuffles<<<2, 128>>>();
     votes<<<2, 128>>>();
