@@ -94,21 +94,23 @@ static void name_dependencies(word_list *command, const build_request *request, 
         ADD_WORDS(command, "-MQ", target);
 }
 
-static void rewrite_file(const char *path, bool is_optimized)
+static const char *rewrite_file(const char *path, bool is_optimized)
 {
     char *source = NULL;
     size_t capacity = 0;
     FILE *file = fopen(path, "r");
     if (!file || getdelim(&source, &capacity, '\0', file) < 0 || !freopen(path, "w", file))
         give_up("%s: %s", path, strerror(errno));
-    rewrite_hip(file, source, is_optimized);
+    const char *hidden = rewrite_hip(file, source, is_optimized);
     if (ferror(file) || fclose(file) != 0)
         give_up("%s: %s", path, strerror(errno));
     free(source);
+    return hidden;
 }
 
-/* Returns the file to compile in place of `source`. Its name is the same, for `-c` with no `-o`. */
-static const char *translate(const build_request *request, const source_file *source)
+/* Puts a scratch file in the place of `source`, with the same name for `-c` with no `-o`. Returns
+ * as rewrite_hip does. */
+static const char *translate(build_request *request, const source_file *source)
 {
     const char *path = text_of("%s/%s", scratch_folder(), file_name(source->path));
     word_list command = preprocess_command(request, source);
@@ -116,9 +118,24 @@ static const char *translate(const build_request *request, const source_file *so
     if (request->traits & WRITES_DEPENDENCIES)
         name_dependencies(&command, request, source->path);
     run(command);
-    if (source->language->is_hip)
-        rewrite_file(path, strcmp(request->optimization, "-O0") != 0);
-    return path;
+    request->inputs.words[source->position] = path;
+    const bool is_optimized = strcmp(request->optimization, "-O0") != 0;
+    return source->language->is_hip ? rewrite_file(path, is_optimized) : NULL;
+}
+
+static void translate_sources(build_request *request)
+{
+    const char *hidden = NULL;
+    for (size_t i = 0; i < request->source_count && !hidden; i++)
+        hidden = translate(request, &request->sources[i]);
+    if (!hidden)
+        return;
+    fprintf(stderr,
+            "%s: note: building with -O0, to follow diverged lanes into this function object; "
+            "the _sync forms of shuffles and votes do not need that\n",
+            hidden);
+    request->optimization = "-O0";
+    translate_sources(request);
 }
 
 static void run_with_output(word_list command, const char *output)
@@ -155,10 +172,7 @@ static void add_link_inputs(word_list *command, const build_request *request)
 
 static void compile_and_link(build_request *request)
 {
-    for (size_t i = 0; i < request->source_count; i++) {
-        const source_file *source = &request->sources[i];
-        request->inputs.words[source->position] = translate(request, source);
-    }
+    translate_sources(request);
     word_list command = start_command(request);
     if (request->has_files && !(request->traits & STOPS_BEFORE_LINKING))
         add_link_inputs(&command, request);
@@ -167,11 +181,24 @@ static void compile_and_link(build_request *request)
     run_with_output(command, request->output);
 }
 
-/* --emit-static-lib */
-static void make_archive(const build_request *request)
+/* Puts an object file in the place of a translated source. */
+static void compile_in_place(build_request *request, const source_file *source)
 {
-    if (!request->output || request->source_count > 0)
-        give_up("--emit-static-lib needs -o and object files; compile sources with -c first");
+    const char **input = &request->inputs.words[source->position];
+    word_list command = start_command(request);
+    ADD_WORDS(&command, "-c", "-x", source->language->preprocessed, *input);
+    *input = with_suffix(*input, "o");
+    run_with_output(command, *input);
+}
+
+/* --emit-static-lib */
+static void make_archive(build_request *request)
+{
+    if (!request->output)
+        give_up("--emit-static-lib needs -o");
+    translate_sources(request);
+    for (size_t i = 0; i < request->source_count; i++)
+        compile_in_place(request, &request->sources[i]);
     word_list command = {0};
     ADD_WORDS(&command, "ar", "rcs", request->output);
     for (size_t i = 0; i < request->inputs.count; i++)

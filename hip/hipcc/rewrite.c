@@ -63,13 +63,14 @@ static void write_out(FILE *out, const char *source, const token *first)
     fputs(source, out);
 }
 
-void rewrite_hip(FILE *out, const char *source, bool is_optimized)
+const char *rewrite_hip(FILE *out, const char *source, bool is_optimized)
 {
     token *tokens = tokenize(source), *first = tokens + 1;
     rewrite_launches(first);
     rewrite_qualifiers(first);
     rewrite_vectors(first);
-    rewrite_waves(first, is_optimized);
+    const char *hidden = rewrite_waves(first, is_optimized);
     write_out(out, source, first);
     free(tokens);
+    return hidden;
 }

@@ -10,14 +10,16 @@
 
 #include <stdio.h>
 
-void rewrite_hip(FILE *out, const char *source, bool is_optimized);
+/* Returns NULL, or the FILE:LINE of a function with a wave operation whose calls could not be
+ * marked. The source must then be built without optimisation. */
+const char *rewrite_hip(FILE *out, const char *source, bool is_optimized);
 
 /* ---- The passes. `first` follows the opening edge. */
 
 void rewrite_launches(token *first);
 void rewrite_qualifiers(token *first);
 void rewrite_vectors(token *first);
-void rewrite_waves(token *first, bool is_optimized);
+const char *rewrite_waves(token *first, bool is_optimized); /* Returns as rewrite_hip does. */
 
 /* ---- Their edits. Of two insertions on one side of a token, the later stands nearer to it. */
 

@@ -33,11 +33,15 @@ typedef struct numbering {
     unsigned next, count; /* A first round with a `count` of 0 only counts. */
 } numbering;
 
+static bool is_same_word(const token *a, const token *b)
+{
+    return a->length == b->length && memcmp(a->text, b->text, (size_t)a->length) == 0;
+}
+
 static bool names_wave_function(const program *whole, const token *name)
 {
     for (const function *at = whole->functions; at < whole->functions + whole->count; at++)
-        if (at->uses_wave && at->name && at->name->length == name->length &&
-            memcmp(at->name->text, name->text, (size_t)name->length) == 0)
+        if (at->uses_wave && at->name && is_same_word(at->name, name))
             return true;
     return false;
 }
@@ -156,7 +160,36 @@ static void number_places(numbering *places, token *first, const token *last, co
     }
 }
 
-void rewrite_waves(token *first, bool is_optimized)
+/* Whether a lambda's name is used other than to call it, before its scope ends. */
+static bool is_passed_on(const function *lambda)
+{
+    int depth = 0;
+    for (const token *at = lambda->close + 1; at->kind != TOKEN_EDGE && depth >= 0; at++) {
+        depth += token_is(at, "{") - token_is(at, "}");
+        if (is_same_word(at, lambda->name) && !token_is(at + 1, "("))
+            return true;
+    }
+    return false;
+}
+
+/* Operators, and lambdas that are passed on, are called by names that are not their own. */
+static bool has_hidden_callers(const function *callee)
+{
+    if (!callee->name)
+        return !token_is(callee->close + 1, "("); /* It is not called where it stands. */
+    return token_is(callee->name + 1, "=") && is_passed_on(callee);
+}
+
+static const char *find_hidden_callee(const program *whole)
+{
+    for (const function *at = whole->functions; at < whole->functions + whole->count; at++)
+        if (at->uses_wave && has_hidden_callers(at))
+            return text_of("%.*s:%d", at->open->file_length - 2, at->open->file + 1,
+                           at->open->line);
+    return NULL;
+}
+
+const char *rewrite_waves(token *first, bool is_optimized)
 {
     program whole = {.marks_calls = is_optimized};
     find_functions(&whole, first);
@@ -169,5 +202,7 @@ void rewrite_waves(token *first, bool is_optimized)
         number_places(&(numbering){&whole, 0, counting.next}, at->open, at->close, NULL);
         done = at->close;
     }
+    const char *hidden = is_optimized ? find_hidden_callee(&whole) : NULL;
     free(whole.functions);
+    return hidden;
 }

@@ -12,3 +12,13 @@ def test_program(compiled, run, name, level):
     program = compiled(PROGRAMS / f"{name}.hip", level, "-lmpfr")
     for size in (64, 32):
         assert_passes(run(program, NARROWFP_WAVE_SIZE=size))
+
+
+def test_diverged_lanes_are_followed_into_function_objects(hipcc, run, tmp_path):
+    source = PROGRAMS / "objects.hip"
+    lines = source.read_text().splitlines()
+    for kind in ("OPERATOR", "NAMED", "UNNAMED"):
+        [line] = [n for n, text in enumerate(lines, 1) if text.endswith(f"// {kind}")]
+        note = hipcc("-O2", f"-D{kind}", source, "-o", tmp_path / kind).stderr
+        assert note.startswith(f"{source}:{line}: note: building with -O0")
+        assert_passes(run(tmp_path / kind))

@@ -19,7 +19,7 @@ out/plain.o: plain.c
 \t$(HIPCXX) -MD -c $< -o $@
 out/kernels.o: kernels.txt
 \t$(HIPCXX) $(FLAGS) -MMD -MF out/kernels.dep -fPIC -c -x hip $< -o$@
-libkernels.a: out/kernels.o
+libkernels.a: out/kernels.o bonus.hip
 \t$(HIPCXX) --emit-static-lib $^ -o $@
 -include main.d out/plain.d out/kernels.dep
 """
@@ -27,8 +27,9 @@ SOURCES = {
     "Makefile": MAKEFILE,
     "include/kernels.h": "#include <hip/hip_runtime.h>\n"
     "__global__ void answer(int *);\nextern __device__ int bonus;\n",
-    "kernels.txt": '#include "kernels.h"\n__device__ int bonus = 100;\n'
+    "kernels.txt": '#include "kernels.h"\n'
     "__global__ void answer(int *out) { *out = ANSWER + bonus; }\n",
+    "bonus.hip": "__device__ int bonus = 100;\n",
     "plain.c": "#include <hip/hip_runtime.h>\n"
     "int devices(void) { int new; hipGetDeviceCount(&new); return new; }\n",
     "main.cpp": '#include "kernels.h"\nextern "C" int devices();\n'
