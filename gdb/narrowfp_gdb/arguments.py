@@ -67,9 +67,13 @@ class Arguments:
             return None
         text = re.sub(r"^\[(.*)\]$", r"\1", self.given[name])
         parts = split_at_commas(text)
-        counts = [number_of(gdb.parse_and_eval(part)) for part in parts if part.strip()]
+        complaint = f"--{name} {text}: expected whole numbers from 0, with commas"
+        try:
+            counts = [number_of(gdb.parse_and_eval(part)) for part in parts if part.strip()]
+        except gdb.error as error:
+            raise gdb.GdbError(f"{complaint}. {error}") from None
         if len(counts) != len(parts) or not all(0 <= n < 2**53 and n % 1 == 0 for n in counts):
-            raise gdb.GdbError(f"--{name} {text}: expected whole numbers from 0, with commas")
+            raise gdb.GdbError(complaint)
         return [int(count) for count in counts]
 
     def layout(self) -> dict[str, float]:

@@ -45,6 +45,16 @@ def test_position_breakpoints_behave_as_others_do(build):
     assert "exited normally" in out[7]
 
 
+def test_a_position_that_no_lane_has_is_pointed_out(build):
+    store = line_of("the store")
+    positions = ["--group 1 --thread 66", "--thread 2,1 if 0", "--group 0,1"]
+    *_, ended = debug(build, [*(f"narrowfp break {store} {each}" for each in positions), "run"])
+    assert [line for line in ended.splitlines() if "no lane ran" in line] == [
+        "warning: While breakpoint 1 was set, no lane ran in workgroup (1,0,0) as thread [66,0,0].",
+        "warning: While breakpoint 3 was set, no lane ran in workgroup (0,1,0).",
+    ]
+
+
 def test_a_condition_can_name_the_position_before_any_run(build):
     condition = f"break {line_of('the store')} if threadIdx.x == 4 && blockIdx.x == 2"
     out = debug(build, [condition, "run", "run"])

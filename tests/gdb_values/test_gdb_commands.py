@@ -240,6 +240,7 @@ def test_bad_requests_name_the_cause(debug, tmp_path):
         "view --all word": '--all takes no value, but "word" follows it',
         "view weights": "give --shape",
         "view weights --shape 2,,3": "expected whole numbers",
+        "view weights --shape 4x8": "--shape 4x8: expected whole numbers from 0, with commas",
         "view weights --shape -1": "expected whole numbers",
         "view weights --shape 1.5": "expected whole numbers",
         f"view weights --shape {','.join('1' * 33)}": "past the limit of 32",

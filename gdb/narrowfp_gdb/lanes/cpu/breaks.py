@@ -22,6 +22,7 @@ class Gated:
     group: Dim3 | None
     thread: Dim3 | None
     is_shut: bool = False  # by us, and not by the user
+    is_unmet: bool = True  # No lane of this run has been at the position.
 
 
 class AtPosition(gdb.Function):
@@ -74,7 +75,20 @@ class PositionBreakpoints:
         """Leave on only the breakpoints that the running lane could stop at."""
         matching = runtime.get("debug.matching")
         for index, entry in enumerate(self.gated):
-            self.set_shut(entry, is_shut=not matching >> index & 1)
+            matches = bool(matching >> index & 1)
+            entry.is_unmet &= not matches
+            self.set_shut(entry, is_shut=not matches)
+
+    def end_run(self, *, is_complete: bool) -> None:
+        """Tell of positions that were never met, which would else look like lines never reached."""
+        self.forget_deleted()
+        for entry in self.gated:
+            if is_complete and entry.is_unmet and entry.breakpoint.enabled:
+                group = f" in workgroup ({entry.group})" if entry.group else ""
+                thread = f" as thread [{entry.thread}]" if entry.thread else ""
+                number = entry.breakpoint.number
+                print(f"warning: While breakpoint {number} was set, no lane ran{group}{thread}.")
+            entry.is_unmet = True
 
     def open_all(self) -> None:
         """At a stop, show them as the user left them."""

@@ -245,6 +245,7 @@ class CpuTarget:
         if self.stepper:
             self.stepper.cancel()
         self.breakpoints.open_all()
+        self.breakpoints.end_run(is_complete=hasattr(event, "exit_code"))
 
     def on_stop(self, event: gdb.StopEvent) -> None:
         self.is_running = False
