@@ -14,6 +14,12 @@ def test_program(compiled, run, name, level):
         assert_passes(run(program, NARROWFP_WAVE_SIZE=size))
 
 
+def test_a_failed_launch_leaves_nothing_behind(compiled, run):
+    done = run(compiled(PROGRAMS / "waves.hip", "-O2", "-lmpfr"), "fail first")
+    assert "the kernel trapped" in done.stderr
+    assert_passes(done)
+
+
 def test_diverged_lanes_are_followed_into_function_objects(hipcc, run, tmp_path):
     source = PROGRAMS / "objects.hip"
     lines = source.read_text().splitlines()

@@ -208,12 +208,15 @@ __global__ void cut_short()
         give_up();
 }
 
-int main()
+// With an argument, a failed launch comes first.
+int main(int count, char **)
 {
     const int source[] = {11, 22, 33};
     int flag = 0;
-    cut_short<<<8, 128>>>();
-    CHECK(hipGetLastError() == hipErrorLaunchFailure && hipDeviceReset() == hipSuccess);
+    if (count > 1) {
+        cut_short<<<8, 128>>>();
+        CHECK(hipGetLastError() == hipErrorLaunchFailure && hipDeviceReset() == hipSuccess);
+    }
     barriers<<<2, 128>>>();
     shuffles<<<2, 128>>>();
     votes<<<2, 128>>>();
