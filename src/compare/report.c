@@ -1,6 +1,7 @@
 #include "compare/report.h"
 
 #include "base/error.h"
+#include "tensor/shape_text.h"
 
 #include <fenv.h>
 #include <inttypes.h>
@@ -13,10 +14,7 @@ const char *const nfp_ulp_bin_names[NFP_ULP_BINS] = {
 
 int nfp_write_shape(FILE *file, const nfp_tensor *tensor)
 {
-    int length = fprintf(file, "[");
-    for (uint32_t axis = 0; axis < tensor->rank; axis++)
-        length += fprintf(file, "%s%" PRIu64, axis ? ", " : "", tensor->shape[axis]);
-    return length + fprintf(file, "]");
+    return fprintf(file, "%s", nfp_show_shape(tensor->shape, tensor->rank).text);
 }
 
 int nfp_write_index(FILE *file, const nfp_tensor *tensor, uint64_t index)

@@ -21,16 +21,6 @@ bool nfp_count_elements(uint64_t *count, const uint64_t *shape, uint32_t rank)
     return true;
 }
 
-nfp_shape_text nfp_show_shape(const uint64_t *shape, uint32_t rank)
-{
-    nfp_shape_text shown = {"["};
-    char *end = shown.text + 1;
-    for (uint32_t axis = 0; axis < rank; axis++)
-        end += sprintf(end, "%s%" PRIu64, axis ? ", " : "", shape[axis]);
-    *end = ']';
-    return shown;
-}
-
 static nfp_span coalesced(nfp_span span)
 {
     return span.length == span.stride ? nfp_run(span.offset, span.length * span.count) : span;

@@ -7,6 +7,7 @@
 
 #include "io/arena.h"
 #include "io/source.h"
+#include "tensor/shape_text.h"
 
 #include <narrowfp/tensor.h>
 
@@ -51,12 +52,6 @@ size_t nfp_element_bytes(nfp_format format);
 
 /* Returns false if it overflows. */
 bool nfp_count_elements(uint64_t *count, const uint64_t *shape, uint32_t rank);
-
-/* A shape as "[2, 3]", for messages. */
-typedef struct nfp_shape_text {
-    char text[NFP_MAX_RANK * 22 + 3];
-} nfp_shape_text;
-nfp_shape_text nfp_show_shape(const uint64_t *shape, uint32_t rank);
 
 nfp_status nfp_array_read(void *bytes, const nfp_array *array, nfp_span span, nfp_error *error);
 

@@ -30,6 +30,11 @@ bool nfp_names_pickle(const char *path)
     return has_ending(path, (const char *[]){".pt", ".pth", ".ckpt", ".pkl", ".pickle", NULL});
 }
 
+bool nfp_names_json(const char *path)
+{
+    return has_ending(path, (const char *[]){".json", NULL});
+}
+
 const nfp_container *nfp_container_for_path(const char *path)
 {
     const nfp_container *named = nfp_container_named_by(path);

@@ -40,6 +40,7 @@ nfp_status nfp_container_detect(const nfp_container **container, const nfp_sourc
                                 const nfp_open_options *options, nfp_error *error);
 
 bool nfp_names_pickle(const char *path);
+bool nfp_names_json(const char *path);
 nfp_status nfp_refuse_pickle(nfp_error *error);
 
 /* For a file's only tensor, if it has no name: the file's, without folder or ending. */

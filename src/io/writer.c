@@ -162,6 +162,10 @@ nfp_status nfp_writer_begin(nfp_writer *writer, const char *path, nfp_error *err
     if (!container->lay_out || nfp_names_pickle(path))
         return nfp_fail(error, NFP_ERR_UNSUPPORTED, "cannot write %s: this narrowfp writes no %s",
                         path, container->lay_out ? "PyTorch pickle" : container->name);
+    if (nfp_names_json(path)) /* It may well be the input's config or index. */
+        return nfp_fail(error, NFP_ERR_ARGUMENT,
+                        "cannot write %s: tensors would not be JSON; end it with .safetensors",
+                        path);
     if (container->holds_one_tensor && writer->bindings.count == 0)
         return nfp_fail(error, NFP_ERR_ARGUMENT, "cannot write %s: there is no tensor", path);
     NFP_TRY(nfp_locate(error, nfp_writer_check_names(writer, error), "cannot write %s", path));

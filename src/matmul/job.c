@@ -2,10 +2,10 @@
 
 #include "base/cpu.h"
 #include "base/error.h"
-#include "base/listing.h"
 #include "base/parallel.h"
 #include "base/reserved.h"
 #include "format/encoder.h"
+#include "tensor/shape_text.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -14,15 +14,9 @@
 
 /* ---- Shapes ---- */
 
-static nfp_listing text_of(const nfp_tensor *tensor)
+static nfp_shape_text text_of(const nfp_tensor *tensor)
 {
-    nfp_listing shape = {""};
-    for (uint32_t axis = 0; axis < tensor->rank; axis++) {
-        char length[24];
-        sprintf(length, "%" PRIu64, tensor->shape[axis]);
-        nfp_append(&shape, ", ", length);
-    }
-    return shape;
+    return nfp_show_shape(tensor->shape, tensor->rank);
 }
 
 static bool same_axes(const nfp_tensor *a, const nfp_tensor *b, uint32_t ignored)
@@ -47,7 +41,7 @@ nfp_status nfp_matmul_shape(nfp_tensor *d, const nfp_tensor *a, const nfp_tensor
     else if (b->rank > 2 && !same_axes(a, b, 2))
         fault = "B must be one matrix, or have A's leading axes";
     if (fault)
-        return nfp_fail(error, NFP_ERR_ARGUMENT, "A is [%s] and B is [%s]; %s", text_of(a).text,
+        return nfp_fail(error, NFP_ERR_ARGUMENT, "A is %s and B is %s; %s", text_of(a).text,
                         text_of(b).text, fault);
 
     const uint64_t columns = b->rank > 1 ? b->shape[b->rank - 2] : 1;
@@ -65,7 +59,7 @@ static nfp_status check_shape(const nfp_product *product, const nfp_tensor *tens
     nfp_view view;
     NFP_TRY(nfp_locate(error, nfp_view_init(&view, tensor, error), "%s", name));
     if (!same_axes(tensor, &product->shape, 0))
-        return nfp_fail(error, NFP_ERR_ARGUMENT, "%s is [%s], but the product is [%s]", name,
+        return nfp_fail(error, NFP_ERR_ARGUMENT, "%s is %s, but the product is %s", name,
                         text_of(tensor).text, text_of(&product->shape).text);
     return NFP_OK;
 }

@@ -153,6 +153,7 @@ def test_output_that_cannot_be_written(narrowfp_cli, tmp_path):
         (".", "it is a folder"),
         ("out.npy", "holds one tensor"),
         ("out.gguf", "writes no gguf"),
+        ("config.json", "would not be JSON"),
         ("out.pt", "writes no PyTorch pickle"),
     ]:
         assert reason in narrowfp_cli("convert", source, tmp_path / out, status=2).stderr

@@ -52,6 +52,8 @@ typedef struct title_line {
     uint64_t names, numbers; /* A number with a point is seldom in a title, so it counts twice. */
     bool starts_with_number, has_cells, has_commas;
     bool is_indented; /* Its first cell is empty. */
+    bool follows_blanks;
+    uint64_t words;
 } title_line;
 
 /* A row with one bad cell must be refused later, not dropped here. */
@@ -71,20 +73,30 @@ static void add_to_line(title_line *line, nfp_word *word, nfp_format format)
         line->starts_with_number =
             is_value || (*digit >= '0' && *digit <= '9') || is_missing_value(word->text);
         line->is_indented = word->before.commas || word->before.semicolons;
+        line->follows_blanks = word->before.has_space || word->before.has_tab;
     }
+    line->words++;
     line->numbers += is_value ? 1 + (strchr(word->text, '.') != NULL) : 0;
     line->names += !is_value;
     line->has_commas |= !is_first && word->before.commas;
     line->has_cells |= line->has_commas || word->before.semicolons || word->before.has_tab;
 }
 
-/* Passes over lines of words, and over the start of "x = [...]". */
-static nfp_status skip_title(nfp_text_place *start, bool *has_commas, nfp_words *words,
+static nfp_status refuse_labels(uint64_t line, nfp_error *error)
+{
+    return nfp_fail(error, NFP_ERR_CORRUPT,
+                    "line %" PRIu64 ": the first column has no title, so it may hold row labels. "
+                    "Save it without them (pandas: index=False), or give it a title",
+                    line);
+}
+
+/* Passes over lines of words, keeping the last in `title`, and over the start of "x = [...]". */
+static nfp_status skip_title(nfp_text_place *start, title_line *title, nfp_words *words,
                              nfp_format format, nfp_error *error)
 {
     nfp_word *word = &words->word;
     title_line line = {0};
-    bool follows_equals = false, title_is_indented = false;
+    bool follows_equals = false;
     for (nfp_text_place previous_end = *start;; previous_end = word->end) {
         NFP_TRY(nfp_words_next(words, error));
         if (follows_equals && word->before.opens) {
@@ -94,8 +106,7 @@ static nfp_status skip_title(nfp_text_place *start, bool *has_commas, nfp_words 
         if (line.names + line.numbers > 0 && (word->before.has_newline || !*word->text)) {
             if (!is_title(&line))
                 return NFP_OK;
-            *has_commas = line.has_commas;
-            title_is_indented = line.is_indented && line.has_cells;
+            *title = line;
             *start = word->line_start;
             line = (title_line){0};
         }
@@ -103,12 +114,8 @@ static nfp_status skip_title(nfp_text_place *start, bool *has_commas, nfp_words 
             return nfp_fail(error, NFP_ERR_CORRUPT, "it has no row of numbers");
         follows_equals = word->text[0] == '=';
         add_to_line(&line, word, format);
-        if (line.starts_with_number && title_is_indented && !line.is_indented)
-            return nfp_fail(
-                error, NFP_ERR_CORRUPT,
-                "line %" PRIu64 ": the first column has no title, so it may hold row "
-                "labels. Save it without them (pandas: index=False), or give it a title",
-                word->line);
+        if (line.starts_with_number && title->is_indented && title->has_cells && !line.is_indented)
+            return refuse_labels(word->line, error);
         if (line.starts_with_number)
             return NFP_OK;
     }
@@ -233,20 +240,23 @@ nfp_status nfp_find_dialect(nfp_dialect *dialect, nfp_words *words, const nfp_op
     const bool has_mark = fread(mark, sizeof mark, 1, words->stream) == 1 &&
                           memcmp(mark, "\xEF\xBB\xBF", sizeof mark) == 0;
     *dialect = (nfp_dialect){.start = {has_mark ? sizeof mark : 0, 1}};
-    bool title_has_commas = false;
+    title_line title = {0};
     nfp_words_seek(words, dialect->start);
-    NFP_TRY(skip_title(&dialect->start, &title_has_commas, words, options->format, error));
+    NFP_TRY(skip_title(&dialect->start, &title, words, options->format, error));
 
     survey seen;
     nfp_words_seek(words, dialect->start);
     NFP_TRY(take_survey(&seen, words, options->format, error));
+    /* As a table is printed, or saved with tabs. */
+    if (title.follows_blanks && seen.most_on_a_line == title.words + 1 && !seen.has_brackets)
+        return refuse_labels(dialect->start.line, error);
     dialect->has_codes = seen.has_prefixed_codes || (seen.all_bare_codes && seen.has_hex_letters);
     dialect->has_bare_codes = dialect->has_codes && !seen.has_prefixed_codes;
     dialect->semicolon_ends_row = seen.has_semicolons && seen.has_brackets;
     dialect->semicolon_ends_cell = seen.has_semicolons && !seen.has_brackets;
     if (!dialect->has_codes)
         NFP_TRY(
-            judge_commas(&dialect->has_decimal_commas, &seen, title_has_commas, options, error));
+            judge_commas(&dialect->has_decimal_commas, &seen, title.has_commas, options, error));
     dialect->may_be_codes = seen.all_whole && !dialect->has_decimal_commas;
     return NFP_OK;
 }
