@@ -3,9 +3,9 @@ narrowfp_stage(include/hip share/narrowfp/include/hip)
 
 # HIP's host API. Linking it also gives the HIP headers, to code that launches nothing.
 narrowfp_library(
-    narrowfp-hip runtime/copy.c runtime/device.c runtime/errors.c runtime/handles.c runtime/launch.c
-    runtime/memory.c runtime/mfma.c runtime/place.c runtime/special.c runtime/stream.c
-    runtime/texture.c)
+    narrowfp-hip runtime/context.c runtime/copy.c runtime/device.c runtime/errors.c
+    runtime/handles.c runtime/launch.c runtime/memory.c runtime/mfma.c runtime/place.c
+    runtime/resource.c runtime/special.c runtime/stream.c runtime/texture.c)
 target_include_directories(narrowfp-hip PUBLIC include)
 target_link_libraries(narrowfp-hip PUBLIC narrowfp narrowfp-simt)
 # The sanitizer must see kernels' accesses alone.

@@ -25,9 +25,11 @@ static bool fits(uint64_t groups, uint64_t lanes)
 static hipError_t check(const nfp_hip_dispatch *dispatch, nfp_error *why)
 {
     const dim3 grid = dispatch->grid, block = dispatch->block;
-    if (hipStreamQuery(dispatch->stream) != hipSuccess) {
-        nfp_fail(why, NFP_ERR_ARGUMENT, "its stream does not exist");
-        return hipErrorInvalidHandle;
+    const hipError_t stream = hipStreamQuery(dispatch->stream);
+    if (stream != hipSuccess) {
+        nfp_fail(why, NFP_ERR_ARGUMENT, "its %s does not exist",
+                 stream == hipErrorStreamDetached ? "stream's context" : "stream");
+        return stream;
     }
     if (!fits(grid.x, block.x) || !fits(grid.y, block.y) || !fits(grid.z, block.z)) {
         nfp_fail(why, NFP_ERR_ARGUMENT,
@@ -82,6 +84,7 @@ static hipError_t run(const nfp_hip_dispatch *dispatch, const lane_work *work)
         .shared_bytes = dispatch->shared_bytes,
         .stack_bytes = nfp_hip_stack_bytes(),
         .wave_size = nfp_hip_wave_size(),
+        .threads = nfp_hip_stream_threads(dispatch->stream),
         .fault = &fault,
     };
     nfp_error error;

@@ -41,6 +41,16 @@ uint32_t nfp_hip_wave_size(void);
 /* What hipDeviceSetLimit asked for, or 0. */
 size_t nfp_hip_stack_bytes(void);
 
+/* ---- resource.c */
+
+/* The nfp_part of what a split leaves over. Its groups count from 1. */
+enum { REMAINDER_PART = 0 };
+
+/* ---- stream.c */
+
+/* How many threads the context of a live stream gives it, or 0 if it has no context. */
+uint32_t nfp_hip_stream_threads(hipStream_t stream);
+
 /* ---- place.c */
 
 /* Once in each launch, clears the places that an earlier mistake left on the calling thread. */
@@ -56,6 +66,8 @@ typedef enum handle_kind {
     HANDLE_REGISTERED_MEMORY,
     HANDLE_ARRAY,
     HANDLE_TEXTURE,
+    HANDLE_DESCRIPTOR,
+    HANDLE_CONTEXT,
 } handle_kind;
 
 hipError_t nfp_hip_remember(handle_kind kind, const void *address);

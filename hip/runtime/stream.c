@@ -9,6 +9,8 @@ enum { GREATEST_PRIORITY = -1, LEAST_PRIORITY = 1 };
 struct ihipStream_t {
     unsigned flags;
     int priority;
+    hipExecutionCtx_t context;     /* or NULL */
+    unsigned long long context_id; /* A later context may have the same address. */
 };
 
 struct ihipEvent_t {
@@ -28,11 +30,28 @@ static bool is_built_in(hipStream_t stream)
     return !stream || stream == hipStreamLegacy || stream == hipStreamPerThread;
 }
 
+static bool exists(hipStream_t stream)
+{
+    return is_built_in(stream) || nfp_hip_knows(HANDLE_STREAM, stream);
+}
+
+static bool has_context(hipStream_t stream)
+{
+    return !is_built_in(stream) && stream->context;
+}
+
+static bool is_detached(hipStream_t stream)
+{
+    unsigned long long id;
+    return has_context(stream) &&
+           (hipExecutionCtxGetId(stream->context, &id) != hipSuccess || id != stream->context_id);
+}
+
 hipError_t hipStreamCreateWithPriority(hipStream_t *stream, unsigned flags, int priority)
 {
     REQUIRE(stream && flags <= hipStreamNonBlocking, hipErrorInvalidValue);
     const int clamped = priority < 0 ? GREATEST_PRIORITY : priority > 0 ? LEAST_PRIORITY : 0;
-    const struct ihipStream_t fresh = {flags, clamped};
+    const struct ihipStream_t fresh = {.flags = flags, .priority = clamped};
     *stream = nfp_hip_create(HANDLE_STREAM, &fresh, sizeof fresh);
     REQUIRE(*stream, hipErrorOutOfMemory);
     return hipSuccess;
@@ -46,6 +65,17 @@ hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags)
 hipError_t hipStreamCreate(hipStream_t *stream)
 {
     return hipStreamCreateWithFlags(stream, hipStreamDefault);
+}
+
+hipError_t hipExecutionCtxStreamCreate(hipStream_t *stream, hipExecutionCtx_t context,
+                                       unsigned flags, int priority)
+{
+    unsigned long long id;
+    TRY(hipExecutionCtxGetId(context, &id));
+    TRY(hipStreamCreateWithPriority(stream, flags, priority));
+    (*stream)->context = context;
+    (*stream)->context_id = id;
+    return hipSuccess;
 }
 
 hipError_t hipStreamDestroy(hipStream_t stream)
@@ -64,7 +94,8 @@ hipError_t hipDeviceGetStreamPriorityRange(int *least, int *greatest)
 
 hipError_t hipStreamQuery(hipStream_t stream)
 {
-    REQUIRE(is_built_in(stream) || nfp_hip_knows(HANDLE_STREAM, stream), hipErrorInvalidHandle);
+    REQUIRE(exists(stream), hipErrorInvalidHandle);
+    REQUIRE(!is_detached(stream), hipErrorStreamDetached);
     return hipDeviceSynchronize();
 }
 
@@ -75,14 +106,31 @@ hipError_t hipStreamSynchronize(hipStream_t stream)
 
 hipError_t hipStreamGetFlags(hipStream_t stream, unsigned *flags)
 {
-    TRY(hipStreamQuery(stream));
+    REQUIRE(exists(stream), hipErrorInvalidHandle);
     ANSWER(flags, is_built_in(stream) ? hipStreamDefault : stream->flags);
 }
 
 hipError_t hipStreamGetPriority(hipStream_t stream, int *priority)
 {
-    TRY(hipStreamQuery(stream));
+    REQUIRE(exists(stream), hipErrorInvalidHandle);
     ANSWER(priority, is_built_in(stream) ? 0 : stream->priority);
+}
+
+hipError_t hipStreamGetDevResource(hipStream_t stream, hipDevResource *resource,
+                                   hipDevResourceType type)
+{
+    REQUIRE(type == hipDevResourceTypeSm, hipErrorInvalidResourceType);
+    TRY(hipStreamQuery(stream));
+    return has_context(stream) ? hipExecutionCtxGetDevResource(stream->context, resource, type)
+                               : hipDeviceGetDevResource(0, resource, type);
+}
+
+uint32_t nfp_hip_stream_threads(hipStream_t stream)
+{
+    hipDevResource units = {0};
+    if (has_context(stream))
+        (void)hipStreamGetDevResource(stream, &units, hipDevResourceTypeSm);
+    return units.sm.smCount;
 }
 
 hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned flags)
@@ -145,6 +193,18 @@ hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream)
     event->is_recorded = true;
     event->nanoseconds = nfp_hip_clock();
     return hipSuccess;
+}
+
+hipError_t hipExecutionCtxRecordEvent(hipExecutionCtx_t context, hipEvent_t event)
+{
+    TRY(hipExecutionCtxSynchronize(context));
+    return hipEventRecord(event, NULL);
+}
+
+hipError_t hipExecutionCtxWaitEvent(hipExecutionCtx_t context, hipEvent_t event)
+{
+    TRY(hipExecutionCtxSynchronize(context));
+    return hipEventQuery(event);
 }
 
 hipError_t hipEventElapsedTime(float *milliseconds, hipEvent_t start, hipEvent_t stop)

@@ -20,6 +20,12 @@ def test_a_failed_launch_leaves_nothing_behind(compiled, run):
     assert_passes(done)
 
 
+def test_execution_contexts(compiled, run):
+    done = run(compiled(PROGRAMS / "contexts.hip", "-O0"))
+    assert "kernel note_thread: its stream's context does not exist" in done.stderr
+    assert_passes(done)
+
+
 def test_diverged_lanes_are_followed_into_function_objects(hipcc, run, tmp_path):
     source = PROGRAMS / "objects.hip"
     lines = source.read_text().splitlines()

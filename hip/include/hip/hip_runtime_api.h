@@ -278,6 +278,7 @@ NFP_API hipError_t hipEventElapsedTime(float *milliseconds, hipEvent_t start, hi
 /** Makes `error` this thread's last one, unless it is hipSuccess, and returns it. */
 NFP_API hipError_t nfp_hip_result(hipError_t error);
 
+#include <hip/detail/context.h>
 #include <hip/detail/texture.h>
 #ifdef __cplusplus
 #include <hip/detail/typed_api.h>

@@ -45,6 +45,9 @@
     X(hipErrorLaunchFailure,               719, "unspecified launch failure")                \
     X(hipErrorCooperativeLaunchTooLarge,   720, "too many blocks in cooperative launch")     \
     X(hipErrorNotSupported,                801, "operation not supported")                   \
+    X(hipErrorInvalidResourceType,         914, "invalid resource type")                     \
+    X(hipErrorInvalidResourceConfiguration, 915, "invalid resource configuration")           \
+    X(hipErrorStreamDetached,              916, "the stream's context is destroyed")         \
     X(hipErrorUnknown,                     999, "unknown error")
 
 #define NFP_HIP_ERROR_ENUMERATOR(name, number, text) name = (number),
