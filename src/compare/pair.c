@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/reserved.h"
 #include "base/sizes.h"
 #include "format/encoder.h"
 
@@ -23,10 +24,7 @@ static nfp_status check_options(const nfp_compare_options *options, nfp_error *e
         return nfp_fail(error, NFP_ERR_ARGUMENT,
                         "rtol is %g and atol is %g; expected finite numbers from 0 up",
                         options->rtol, options->atol);
-    for (size_t i = 0; i < NFP_COUNT_OF(options->reserved); i++)
-        if (options->reserved[i] != 0)
-            return nfp_fail(error, NFP_ERR_ARGUMENT,
-                            "a reserved compare option is set; initialise the struct with {0}");
+    NFP_TRY(NFP_CHECK_RESERVED(options, nfp_compare_options, error));
     return nfp_options_check(&options->rounding, error);
 }
 

@@ -1,5 +1,6 @@
 #include "io/file.h"
 
+#include "base/reserved.h"
 #include "io/join.h"
 
 #include <libgen.h>
@@ -149,11 +150,12 @@ nfp_status nfp_file_open(nfp_file **file, const char *path, const nfp_open_optio
                          nfp_error *error)
 {
     static const nfp_open_options defaults;
+    options = options ? options : &defaults;
+    NFP_TRY(NFP_CHECK_RESERVED(options, nfp_open_options, error));
     nfp_file *opened = calloc(1, sizeof *opened);
     char *place = strdup(path);
-    const nfp_status status = opened && place
-                                  ? load(opened, place, options ? options : &defaults, error)
-                                  : nfp_fail_memory(error);
+    const nfp_status status =
+        opened && place ? load(opened, place, options, error) : nfp_fail_memory(error);
     nfp_locate(error, status, "%.300s", place ? place : path);
     free(place);
     if (status == NFP_OK)

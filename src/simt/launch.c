@@ -2,6 +2,7 @@
 #include "base/cpu.h"
 #include "base/error.h"
 #include "base/float_mode.h"
+#include "base/reserved.h"
 #include "base/sizes.h"
 #include "simt/debug.h"
 #include "simt/helpers.h"
@@ -86,6 +87,7 @@ static uint64_t volume(nfp_dim3 size)
 
 static nfp_status plan(nfp_dispatch *dispatch, const nfp_launch *launch, nfp_error *error)
 {
+    NFP_TRY(NFP_CHECK_RESERVED(launch, nfp_launch, error));
     const nfp_dim3 grid = with_defaults(launch->grid), group = with_defaults(launch->group);
     if (volume(group) == 0 || volume(group) > NFP_MAX_GROUP_LANES)
         return nfp_fail(error, NFP_ERR_ARGUMENT,

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/float_mode.h"
+#include "base/reserved.h"
 #include "base/sizes.h"
 #include "block/quantizer.h"
 
@@ -18,10 +19,7 @@ static nfp_status check_description(const nfp_tensor *tensor, nfp_error *error)
         return nfp_fail(error, NFP_ERR_RANGE,
                         "a tensor has %" PRIu32 " dimensions; the limit is %d", tensor->rank,
                         NFP_MAX_RANK);
-    for (size_t i = 0; i < NFP_COUNT_OF(tensor->reserved); i++)
-        if (tensor->reserved[i] != 0)
-            return nfp_fail(error, NFP_ERR_ARGUMENT,
-                            "a tensor's reserved member is set; initialise the struct with {0}");
+    NFP_TRY(NFP_CHECK_RESERVED(tensor, nfp_tensor, error));
     if (format->kind != NFP_KIND_BLOCK)
         return NFP_OK;
 

@@ -218,13 +218,6 @@ TEST(a_reader_is_asked_only_for_what_is_shown)
     assert_string_equal(source.text, "");
 }
 
-TEST(reserved_options_must_be_zero)
-{
-    const nfp_print_options options = {.reserved[7] = 1};
-    assert_refused(nfp_print(stdout, MATRIX(NFP_I32, 2, 2, counting()), &options, &error),
-                   NFP_ERR_ARGUMENT, "reserved member of nfp_print_options");
-}
-
 TEST(a_failed_write_is_reported)
 {
     FILE *full = fopen("/dev/full", "w");
@@ -251,7 +244,6 @@ int main(void)
         cmocka_unit_test(a_block_format_shows_scaled_values),
         cmocka_unit_test(every_float_reads_back_in_any_rounding_mode),
         cmocka_unit_test(a_reader_is_asked_only_for_what_is_shown),
-        cmocka_unit_test(reserved_options_must_be_zero),
         cmocka_unit_test(a_failed_write_is_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,7 @@
 #include "io/convert/conversion.h"
 
+#include "base/reserved.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -108,6 +110,7 @@ nfp_status nfp_conversion_plan(nfp_conversion **conversion, const char *path, co
 {
     static const nfp_conversion_options defaults;
     options = options ? options : &defaults;
+    NFP_TRY(NFP_CHECK_RESERVED(options, nfp_conversion_options, error));
     nfp_conversion *planned = malloc(sizeof *planned);
     if (!planned)
         return nfp_fail_memory(error);
