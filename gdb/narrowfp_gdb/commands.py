@@ -84,7 +84,7 @@ def flat_index(at: list[int], tensor: Tensor) -> int:
 
 
 class Explain(TensorCommand):
-    __doc__ = """Show one value's sign, exponent, mantissa and scale.
+    __doc__ = """Show one value's sign, exponent, fraction and scale.
 Usage: narrowfp explain EXPR [--format F] [--shape R,C] [--scales EXPR] [--at I,J]
        narrowfp explain 0x7e --format e4m3
 

@@ -13,7 +13,7 @@ def hexadecimal(code: int, info: _capi.FormatInfo) -> str:
 def float_fields(code: int, info: _capi.FormatInfo) -> list[Row]:
     bits = f"{code:0{info.bits}b}"
     sign, rest = bits[: info.is_signed], bits[info.is_signed :]
-    exponent, mantissa = (
+    exponent, fraction = (
         rest[: info.exponent_bits],
         rest[info.exponent_bits :][: info.fraction_bits],
     )
@@ -24,16 +24,16 @@ def float_fields(code: int, info: _capi.FormatInfo) -> list[Row]:
         power = f"2^({int(exponent, 2)} - {info.bias}) = 2^{int(exponent, 2) - info.bias}"
     elif kind == _capi.Class.SUBNORMAL:
         power = f"2^(1 - {info.bias}) = 2^{1 - info.bias}"
-    if power and mantissa:
+    if power and fraction:
         lead = int(kind == _capi.Class.NORMAL)
-        fraction, steps = int(mantissa, 2), 2 ** len(mantissa)
-        significand = f"{lead} + {fraction}/{steps} = {lead + fraction / steps!r}"
+        numerator, steps = int(fraction, 2), 2 ** len(fraction)
+        significand = f"{lead} + {numerator}/{steps} = {lead + numerator / steps!r}"
 
     rows = [
         ("code", hexadecimal(code, info), f"{info.name.decode()}, {kind.name.lower()}"),
         ("sign", sign, "-" if sign == "1" else "+"),
         ("exponent", exponent, power),
-        ("mantissa", mantissa, significand),
+        ("fraction", fraction, significand),
     ]
     return [row for row in rows if row[1]]
 

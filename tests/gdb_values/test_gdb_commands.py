@@ -161,26 +161,26 @@ def test_explain(debug):
         "code      0xfe  e4m3, normal\n"
         "sign      1     -\n"
         "exponent  1111  2^(15 - 7) = 2^8\n"
-        "mantissa  110   1 + 6/8 = 1.75\n"
+        "fraction  110   1 + 6/8 = 1.75\n"
         "value     -448.0",
         #
         "code      0x81   e5m2, subnormal\n"
         "sign      1      -\n"
         "exponent  00000  2^(1 - 15) = 2^-14\n"
-        "mantissa  01     0 + 1/4 = 0.25\n"
+        "fraction  01     0 + 1/4 = 0.25\n"
         "value     -1.52587890625e-05",
         #
         "code      0x7f  e4m3, nan\n"
         "sign      0     +\n"
         "exponent  1111\n"
-        "mantissa  111\n"
+        "fraction  111\n"
         "value     nan",
         #
         "element   [1, 0] of mxfp4 [2, 32]\n"
         "code      0x3   e2m1, normal\n"
         "sign      0     +\n"
         "exponent  01    2^(1 - 1) = 2^0\n"
-        "mantissa  1     1 + 1/2 = 1.5\n"
+        "fraction  1     1 + 1/2 = 1.5\n"
         "scale     0x82  e8m0, 8.0\n"
         "value     12.0 = 1.5 * 8.0",
         #
@@ -188,7 +188,7 @@ def test_explain(debug):
         "code      0xa   e2m1, normal\n"
         "sign      1     -\n"
         "exponent  01    2^(1 - 1) = 2^0\n"
-        "mantissa  0     1 + 0/2 = 1.0\n"
+        "fraction  0     1 + 0/2 = 1.0\n"
         "scale     0x40  e4m3, 2.0 / 8.0 = 0.25\n"
         "value     -0.25 = -1.0 * 0.25",
         #
