@@ -86,7 +86,8 @@ if(NOT CMAKE_CROSSCOMPILING)
     endforeach()
 endif()
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME narrowfp)
-install(DIRECTORY ../docs DESTINATION share/doc/narrowfp)
+install(DIRECTORY ../docs ../examples DESTINATION share/doc/narrowfp
+        PATTERN CMakeLists.txt EXCLUDE PATTERN run EXCLUDE)
 install(FILES ../README.md DESTINATION share/doc/narrowfp)
 install(FILES ../LICENSE DESTINATION share/doc/narrowfp RENAME copyright)
 

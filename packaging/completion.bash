@@ -11,7 +11,7 @@ _narrowfp() {
         --to | --format | formats | encode | decode | fma)
             choices=$("$program" formats --json | grep -o '"format": "[^"]*' | sed 's/.*"//')
             ;;
-        --unit)
+        --unit | units)
             choices=$("$program" units --json | grep -o '"unit": "[^"]*' | sed 's/.*"//')
             ;;
         --rounding | --overflow | --scale-rule | --scale-layout | --to-layout | --like)

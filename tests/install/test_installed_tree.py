@@ -90,6 +90,14 @@ def test_a_kernel_is_built_and_debugged_with_one_line_in_gdbinit(prefix, tmp_pat
         assert "$1 = 2.5" in printed
 
 
+def test_the_manual_comes_with_the_examples_that_it_names(prefix):
+    manual = prefix / "share/doc/narrowfp"
+    text = "".join(page.read_text() for page in manual.glob("docs/*.md"))
+    named = set(re.findall(r"(?<![\w/])examples/[\w/]+\.\w+", text))
+    assert "examples/tutorial/mxfp8.hip" in named
+    assert [name for name in named if not (manual / name).exists()] == []
+
+
 def test_man_pages_hold_every_command_and_draw_no_warning(prefix):
     pages = {}
     for name in PROGRAMS:
@@ -110,6 +118,7 @@ def test_man_pages_hold_every_command_and_draw_no_warning(prefix):
         (["encode", "--rounding", "nearest-"], {"nearest-even", "nearest-away", "nearest-zero"}),
         (["compare", "--like", "tor"], {"torch", "torchao"}),
         (["matmul", "--unit", "hop"], {"hopper-wgmma", "hopper-mma"}),
+        (["units", "cd"], {"cdna2", "cdna3"}),
         (["show", "some"], set()),
     ],
 )
