@@ -14,7 +14,8 @@ from commands import run
 
 HERE = Path(__file__).parent
 PROMISED = HERE / "surface.txt"
-OUR_NAMES = re.compile(r"nfp_|(_*|make_)hip|(blockDim|blockIdx|gridDim|threadIdx|warpSize)$")  # And HIP's.
+# Ours, and HIP's.
+OUR_NAMES = re.compile(r"nfp_|(_*|make_)hip|(blockDim|blockIdx|gridDim|threadIdx|warpSize)$")
 
 
 def exported_symbols(build):
