@@ -63,7 +63,7 @@ test-gpu:
 
 bench-gpu:
 	$(call build,$(BUILD)-gpu,$(FOR_GPU)) --target narrowfp narrowfp-cuda
-	@PYTHONPATH=bench:$(BUILD)-gpu/python $(PYTHON) bench/gpu/on_gpu.py
+	@PYTHONPATH=bench:$(BUILD)-gpu/python:$$PYTHONPATH $(PYTHON) bench/gpu/on_gpu.py
 
 lint:
 	@tools/setup build test lint

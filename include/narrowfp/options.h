@@ -70,7 +70,7 @@ typedef struct nfp_options {
      */
     float global_scale;
 
-    /** The most threads to use. By default NARROWFP_THREADS, else one for each processor. */
+    /** The most threads to use. By default one for each processor; NARROWFP_THREADS caps it. */
     uint32_t threads;
 
     uint64_t reserved[10];

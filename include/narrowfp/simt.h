@@ -161,7 +161,7 @@ typedef struct nfp_launch {
     size_t shared_bytes; /**< Of dynamic shared memory. */
     size_t stack_bytes;  /**< For each lane. By default NARROWFP_STACK_KIB, else 256 KiB. */
     uint32_t wave_size;  /**< 32 or 64. By default NARROWFP_WAVE_SIZE, else 64. */
-    uint32_t threads;    /**< At most. By default NARROWFP_THREADS, else one for each processor. */
+    uint32_t threads;    /**< At most; by default one a processor. NARROWFP_THREADS caps it. */
     nfp_fault *fault;    /**< If not NULL, receives the kind of mistake that ended the launch. */
     uint64_t reserved[8];
 } nfp_launch;

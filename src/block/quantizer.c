@@ -4,6 +4,16 @@
 #include "block/default_scales.h"
 #include "block/recipe.h"
 
+/* The scale rules and the fused kernels tell MX from NVFP4 by the scale or the block alone. */
+#define CHECK_ROW(id, number, name, element, bits, scale, rows, columns)                           \
+    _Static_assert(NFP_##scale == NFP_E8M0 ? (rows) == 1 && (columns) == 32                        \
+                   : NFP_##scale == NFP_E4M3                                                       \
+                       ? (rows) == 1 && (columns) == 16 && NFP_##element == NFP_E2M1               \
+                       : NFP_##scale == NFP_F32,                                                   \
+                   #name " needs kernels of its own: see docs/extending.md");
+NFP_BLOCK_FORMATS(CHECK_ROW)
+#undef CHECK_ROW
+
 /* ---- Choosing a block's scale ---- */
 
 static uint64_t rule_carry(const nfp_quantizer *quantizer, nfp_scale_rule rule)

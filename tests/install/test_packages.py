@@ -16,7 +16,7 @@ def test_the_debian_package_names_what_it_needs_and_runs(build, tmp_path):
     run("apt-get", "install", "--simulate", package)
 
     run("dpkg-deb", "--extract", package, tmp_path / "root")
-    assert "0x7e" in run(tmp_path / "root/usr/bin/narrowfp", "encode", "e4m3", "448").stdout
+    assert "0x7E" in run(tmp_path / "root/usr/bin/narrowfp", "encode", "e4m3", "448").stdout
     assert not (tmp_path / "root/usr/include/hip").exists()  # That is ROCm's place.
 
 
