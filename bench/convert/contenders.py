@@ -88,7 +88,7 @@ def with_narrowfp(
     encoding = Options(**{"threads": 1, "global_scale": given_scale, **options})
     decoding = Options(threads=encoding.threads)
     library.convert(codes, source, encoding)  # Checked once; the timed calls are bare.
-    bare_convert = ctypes.CDLL("libnarrowfp.so.0").nfp_convert  # The one that is loaded.
+    bare_convert = ctypes.PyDLL("libnarrowfp.so.0").nfp_convert  # The one that is loaded.
     encode, decode = (
         partial(bare_convert, *map(ctypes.byref, arguments), None)
         for arguments in ((codes, source, encoding), (back, codes, decoding))
@@ -132,7 +132,7 @@ def with_ggml(x: np.ndarray, wide: str, narrow: str) -> RoundTrip | None:
     }
     if wide != "f32" or narrow not in names:
         return None
-    ggml = ctypes.CDLL(str(Path(os.environ["CONDA_ENVS"]) / "llama.cpp/lib/libggml-cpu.so"))
+    ggml = ctypes.PyDLL(str(Path(os.environ["CONDA_ENVS"]) / "llama.cpp/lib/libggml-cpu.so"))
     ggml.ggml_cpu_init()
     codes, back = aligned(x.shape, np.uint16), aligned(x.shape, x.dtype)
 

@@ -162,6 +162,7 @@ def main() -> None:
     draw(build / "bench/conversion.svg", bars, processor())
     if isa == "avx512":
         limits = {"NARROWFP_ISA": "avx2", "ATEN_CPU_CAPABILITY": "avx2"}
+        limits["TORCHINDUCTOR_CACHE_DIR"] = str(build / "bench/inductor-avx2")
         subprocess.run([sys.executable, *sys.argv], env=os.environ | limits, check=True)
 
 

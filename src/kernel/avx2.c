@@ -180,6 +180,11 @@ NFP_INLINE words pack_halves(words a, words b)
     return uncross(_mm256_packus_epi32(INTEGERS(a), INTEGERS(b)));
 }
 
+NFP_INLINE words pack_high_halves(words a, words b)
+{
+    return pack_halves(a >> 16, b >> 16);
+}
+
 NFP_INLINE words pack_f16(words a, words b)
 {
     return (words)_mm256_setr_m128i(_mm256_cvtps_ph(FLOATS(a), _MM_FROUND_TO_NEAREST_INT),
@@ -222,15 +227,19 @@ NFP_INLINE bytes in_order(bytes mixed)
     return (bytes)_mm256_permutevar8x32_epi32(INTEGERS(mixed), INTEGERS(transposed));
 }
 
-NFP_INLINE void store_4_bit_codes(uint8_t *to, bytes codes)
+NFP_INLINE void store_4_bit_codes(uint8_t *to, bytes codes, bool streaming)
 {
     const __m256i pairs = _mm256_maddubs_epi16(INTEGERS(codes), _mm256_set1_epi16(1 | 16 << 8));
-    _mm_storeu_si128((void *)to, _mm_packus_epi16(_mm256_castsi256_si128(pairs),
-                                                  _mm256_extracti128_si256(pairs, 1)));
+    const __m128i packed = _mm_packus_epi16(side_of(pairs, 0), side_of(pairs, 1));
+    if (RARELY(streaming))
+        _mm_stream_si128((void *)to, packed);
+    else
+        _mm_storeu_si128((void *)to, packed);
 }
 
-NFP_INLINE void store_6_bit_codes(uint8_t *to, bytes codes)
+NFP_INLINE void store_6_bit_codes(uint8_t *to, bytes codes, bool streaming)
 {
+    (void)streaming; /* A step is no multiple of 16 bytes. */
     const __m128i three_each = _mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0);
     const words twelve_each = {0, 1, 2, 4, 5, 6};
     const __m256i pairs = _mm256_maddubs_epi16(INTEGERS(codes), _mm256_set1_epi16(1 | 64 << 8));

@@ -3,6 +3,7 @@
 
 enum { LANES = 16 };
 typedef __mmask16 lane_mask;
+#define HAS_LARGER_MAGNITUDE
 #define HAS_TABLES_OF_64
 #include "kernel/simd/vector.h"
 
@@ -58,6 +59,12 @@ NFP_INLINE words clamp_magnitude(words a, words limit)
 {
     enum { SMALLER_MAGNITUDE = 2, CLEAR_SIGN = 8 };
     return (words)_mm512_range_ps(FLOATS(a), FLOATS(limit), SMALLER_MAGNITUDE | CLEAR_SIGN);
+}
+
+NFP_INLINE words larger_magnitude(words a, words b)
+{
+    enum { LARGER_MAGNITUDE = 3 };
+    return (words)_mm512_range_ps(FLOATS(a), FLOATS(b), LARGER_MAGNITUDE);
 }
 
 NFP_INLINE words multiply_add(words a, words b, words c)
@@ -201,6 +208,13 @@ NFP_INLINE words pack_halves(words a, words b)
                                            _mm512_packus_epi32(INTEGERS(a), INTEGERS(b)));
 }
 
+NFP_INLINE words pack_high_halves(words a, words b)
+{
+    const words lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const words odd = lanes * 0x00040004 + 0x00030001;
+    return (words)_mm512_permutex2var_epi16(INTEGERS(a), INTEGERS(odd), INTEGERS(b));
+}
+
 NFP_INLINE words pack_f16(words a, words b)
 {
     const __m256i low = _mm512_cvtps_ph(FLOATS(a), _MM_FROUND_TO_NEAREST_INT);
@@ -244,13 +258,27 @@ NFP_INLINE bytes in_order(bytes mixed)
     return (bytes)_mm512_permutexvar_epi32(INTEGERS(transposed), INTEGERS(mixed));
 }
 
-NFP_INLINE void store_4_bit_codes(uint8_t *to, bytes codes)
+/* The first `count` pieces of 16 bytes. */
+NFP_INLINE void stream_quarters(uint8_t *to, __m512i stored, int count)
 {
-    const __m512i pairs = _mm512_maddubs_epi16(INTEGERS(codes), _mm512_set1_epi16(1 | 16 << 8));
-    _mm256_storeu_si256((void *)to, _mm512_cvtepi16_epi8(pairs));
+    const __m128i quarters[] = {
+        _mm512_castsi512_si128(stored), _mm512_extracti32x4_epi32(stored, 1),
+        _mm512_extracti32x4_epi32(stored, 2), _mm512_extracti32x4_epi32(stored, 3)};
+    UNROLLED_FOR (int k = 0; k < count; k++)
+        _mm_stream_si128((__m128i *)(void *)to + k, quarters[k]);
 }
 
-NFP_INLINE void store_6_bit_codes(uint8_t *to, bytes codes)
+NFP_INLINE void store_4_bit_codes(uint8_t *to, bytes codes, bool streaming)
+{
+    const __m512i pairs = _mm512_maddubs_epi16(INTEGERS(codes), _mm512_set1_epi16(1 | 16 << 8));
+    const __m256i packed = _mm512_cvtepi16_epi8(pairs);
+    if (RARELY(streaming))
+        stream_quarters(to, _mm512_castsi256_si512(packed), 2);
+    else
+        _mm256_storeu_si256((void *)to, packed);
+}
+
+NFP_INLINE void store_6_bit_codes(uint8_t *to, bytes codes, bool streaming)
 {
     const __m128i three_each = _mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0);
     const words twelve_each = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14};
@@ -258,21 +286,20 @@ NFP_INLINE void store_6_bit_codes(uint8_t *to, bytes codes)
     __m512i packed = _mm512_madd_epi16(pairs, INTEGERS(all(1 | 4096 << 16)));
     packed = _mm512_shuffle_epi8(packed, _mm512_broadcast_i32x4(three_each));
     packed = _mm512_permutexvar_epi32(INTEGERS(twelve_each), packed);
+    if (RARELY(streaming)) {
+        stream_quarters(to, packed, 3);
+        return;
+    }
     _mm256_storeu_si256((void *)to, _mm512_castsi512_si256(packed));
     _mm_storeu_si128((void *)(to + 32), _mm512_extracti32x4_epi32(packed, 2));
 }
 
 NFP_INLINE void stream_words(uint8_t *to, words stored)
 {
-    if ((uintptr_t)to % sizeof stored == 0) {
+    if ((uintptr_t)to % sizeof stored == 0)
         _mm512_stream_si512((void *)to, INTEGERS(stored));
-        return;
-    }
-    __m128i *quarters = (void *)to;
-    _mm_stream_si128(quarters, _mm512_castsi512_si128(INTEGERS(stored)));
-    _mm_stream_si128(quarters + 1, _mm512_extracti32x4_epi32(INTEGERS(stored), 1));
-    _mm_stream_si128(quarters + 2, _mm512_extracti32x4_epi32(INTEGERS(stored), 2));
-    _mm_stream_si128(quarters + 3, _mm512_extracti32x4_epi32(INTEGERS(stored), 3));
+    else
+        stream_quarters(to, INTEGERS(stored), 4);
 }
 
 NFP_INLINE void finish_streaming(void)

@@ -164,6 +164,11 @@ NFP_INLINE words pack_halves(words a, words b)
     return (words)vuzp1q_u16((uint16x8_t)a, (uint16x8_t)b);
 }
 
+NFP_INLINE words pack_high_halves(words a, words b)
+{
+    return (words)vuzp2q_u16((uint16x8_t)a, (uint16x8_t)b);
+}
+
 NFP_INLINE words pack_f16(words a, words b)
 {
     return (words)vcvt_high_f16_f32(vcvt_f16_f32((float32x4_t)a), (float32x4_t)b);
@@ -195,13 +200,15 @@ NFP_INLINE bytes in_order(bytes mixed)
     return mixed;
 }
 
-NFP_INLINE void store_4_bit_codes(uint8_t *to, bytes codes)
+NFP_INLINE void store_4_bit_codes(uint8_t *to, bytes codes, bool streaming)
 {
+    (void)streaming;
     vst1_u8(to, vmovn_u16((halves)codes | (halves)codes >> 4));
 }
 
-NFP_INLINE void store_6_bit_codes(uint8_t *to, bytes codes)
+NFP_INLINE void store_6_bit_codes(uint8_t *to, bytes codes, bool streaming)
 {
+    (void)streaming;
     const uint8x16_t three_each = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14};
     const words pairs = (words)vsliq_n_u16((halves)codes, (halves)codes >> 8, 6);
     const bytes packed = vqtbl1q_u8((bytes)vsliq_n_u32(pairs, pairs >> 16, 12), three_each);

@@ -207,7 +207,8 @@ static uint64_t quantize_at_once(const nfp_job *job, nfp_tile tile)
         job->from.format->format != value_format(job))
         return 0;
     uint8_t scales[NFP_TILE_WIDTH / 16];
-    const nfp_recoding how = quantizing(job, NULL);
+    nfp_recoding how = quantizing(job, NULL);
+    how.bypasses_cache = job->streaming && nfp_cpu_streams_well();
     const size_t done = job->kernels->quantize(nfp_view_data(to, tile.row, tile.column), scales,
                                                nfp_view_data(&job->from, tile.row, tile.column),
                                                tile.columns, &how, &job->quantizer);

@@ -237,7 +237,7 @@ TEST(bypassing_the_cache_changes_nothing)
     _Alignas(64) uint8_t want[4 * COUNT];
     _Alignas(64) uint8_t got[4 * COUNT + 64];
     random_fill(codes, sizeof codes);
-    for (nfp_format to = NFP_F32; to <= NFP_E5M2; to++) {
+    for (nfp_format to = NFP_F32; to <= NFP_E2M1; to++) {
         const nfp_encoder encoder = nfp_default_encoder(to);
         const nfp_recoding how = {NFP_E4M3,          8,
                                   .to = &encoder,    .to_bits = encoder.layout.bits,
@@ -252,6 +252,37 @@ TEST(bypassing_the_cache_changes_nothing)
     }
 }
 
+/* Large enough to bypass the cache. Each row has its own top binade, and many ties below it. */
+TEST(quantising_at_every_scale)
+{
+    enum { ROWS = 4 * 256, COLUMNS = 4096 };
+    static const nfp_format formats[] = {NFP_MXFP8,      NFP_MXFP4, NFP_MXFP8_E5M2,
+                                         NFP_MXFP6_E2M3, NFP_NVFP4, NFP_MXFP6_E3M2};
+    nfp_tensor plain = {NFP_F32, 2, {ROWS, COLUMNS}};
+    guarded_tensor from = guarded_tensor_create(plain, 0);
+    for (uint32_t i = 0, *words = from.tensor.data; i < ROWS * COLUMNS; i++) {
+        const uint32_t top = i / COLUMNS % 256;
+        const uint32_t bits = (uint32_t)random_bits();
+        const uint32_t depth = bits % (i / COLUMNS < ROWS / 2 ? 4 : 36);
+        const uint32_t fraction = bits & (bits >> 8 & 1 ? 0x7C0000 : 0x7FFFFF);
+        const uint32_t magnitude = (top > depth ? top - depth : 0) << 23 | fraction;
+        words[i] = (bits & 0x80000000) | (i / 32 % 101 ? magnitude : 0);
+    }
+    for (size_t i = 0; i < NFP_COUNT_OF(formats); i += THINNING) {
+        plain.format = formats[i];
+        const nfp_scale_rule rule = formats[i] == NFP_NVFP4 ? NFP_SCALE_DEFAULT : i % 5;
+        trial run = with_portable_result(
+            (trial){from, guarded_tensor_create(plain, 0), guarded_tensor_create(plain, 0),
+                    .options = {.scale_rule = rule, .global_scale = 1}});
+        for (nfp_isa isa = NFP_ISA_PORTABLE + 1; isa < NFP_ISA_COUNT; isa++)
+            if (nfp_isa_is_supported(isa))
+                check_on(isa, &run, &from.tensor);
+        guarded_tensor_destroy(&run.want);
+        guarded_tensor_destroy(&run.got);
+    }
+    guarded_tensor_destroy(&from);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -263,6 +294,7 @@ int main(void)
         cmocka_unit_test(the_callers_float_mode_changes_nothing),
         cmocka_unit_test(threads_change_nothing),
         cmocka_unit_test(bypassing_the_cache_changes_nothing),
+        cmocka_unit_test(quantising_at_every_scale),
     };
     for (nfp_isa isa = NFP_ISA_PORTABLE + 1; isa < NFP_ISA_COUNT; isa++)
         if (nfp_isa_is_supported(isa))

@@ -18,9 +18,10 @@ NFP_INLINE uint32_t overflow_magnitude(nfp_layout layout, bool saturate)
 
 /* ---- Nearest-even, for values that are not NaN ---- */
 
+/* The code is the result's top half. */
 NFP_INLINE words round_to_bf16(words value)
 {
-    return (value + 0x7FFF + (value >> 16 & 1)) >> 16;
+    return value + 0x7FFF + (value >> 16 & 1);
 }
 
 /* What rounds to a format, or to its values times a power of two. */
@@ -81,6 +82,17 @@ NFP_INLINE words round_by_adding(words magnitude, grid to)
 {
     const words binade = larger(magnitude & F32_INFINITY, to.smallest_normal);
     return multiply_add(binade, to.spread, magnitude);
+}
+
+/* The same for a value of either sign, which the sum may keep. */
+NFP_INLINE words round_without_clamping(words value, grid to)
+{
+#ifdef HAS_LARGER_MAGNITUDE
+    const words binade = larger_magnitude(value & (F32_SIGN | F32_INFINITY), to.smallest_normal);
+    return multiply_add(binade, to.spread, value);
+#else
+    return round_by_adding(value & ~F32_SIGN, to);
+#endif
 }
 
 NFP_INLINE bool has_plain_signs(const nfp_encoder *encoder)
@@ -276,6 +288,11 @@ NFP_INLINE quad encode_fully(quad values, const full_encoder *full, const nfp_en
 
 /* ---- Storing ---- */
 
+NFP_INLINE bool can_stream_to(const uint8_t *to, const nfp_recoding *how)
+{
+    return how->bypasses_cache && (uintptr_t)to % 16 == 0;
+}
+
 NFP_INLINE void store_vector(uint8_t *to, words stored, bool streaming)
 {
     if (RARELY(streaming))
@@ -287,9 +304,9 @@ NFP_INLINE void store_vector(uint8_t *to, words stored, bool streaming)
 NFP_INLINE void store_narrow(uint8_t *to, bytes codes, storage kind, bool streaming)
 {
     if (kind == AS_4_BITS)
-        store_4_bit_codes(to, codes);
+        store_4_bit_codes(to, codes, streaming);
     else if (kind == AS_6_BITS)
-        store_6_bit_codes(to, codes);
+        store_6_bit_codes(to, codes, streaming);
     else
         store_vector(to, (words)codes, streaming);
 }

@@ -1,5 +1,5 @@
-/* The usual quantisation in one loop. While a group of LANES blocks is rounded, the scales of the
- * next have been chosen, and the one after that is fetched. */
+/* The usual quantisation in one loop, a group of LANES blocks at a time. The search of one group is
+ * spread among the rounding of an earlier one, so that memory is read at an even pace. */
 #ifndef NFP_KERNEL_SIMD_QUANTIZE_H
 #define NFP_KERNEL_SIMD_QUANTIZE_H
 
@@ -15,13 +15,12 @@ typedef struct group_plan {
 } group_plan;
 
 /* Blocks of 32 are MX and blocks of 16 NVFP4. Stores the scales, unless one is not a usual one. */
-NFP_INLINE bool plan_group(group_plan *plan, uint8_t *scales, const uint8_t *from,
+NFP_INLINE bool plan_group(group_plan *plan, uint8_t *scales, words largest,
                            const quick_encoder *encoder, const nfp_quantizer *quantizer,
-                           storage source, size_t block)
+                           size_t block)
 {
     /* Between these, every float that a moved grid takes is a normal one. */
     enum { LOWEST_MX_CODE = 32, HIGHEST_MX_CODE = 200 };
-    const words largest = short_blocks_maxima(from, source, block);
     const scale_vector chosen =
         block == 32 ? mx_scales(largest, quantizer) : nvfp4_scales(largest, quantizer);
     if (block == 32) {
@@ -59,7 +58,7 @@ NFP_INLINE bytes encode_by_plan(quad values, const group_plan *plan, size_t firs
         const size_t lane = first + (size_t)k * LANES / 32;
         const grid moved = {load_repeated(&plan->smallest_normals[lane]),
                             load_repeated(&plan->spreads[lane])};
-        sums.part[k] = round_by_adding(values.part[k] & ~F32_SIGN, moved);
+        sums.part[k] = round_without_clamping(values.part[k], moved);
     }
     /* No element is past its format's top binade, so it is enough to clamp the codes. */
     const bytes magnitudes = add_exponent_fields(sums, encoder->fraction_bits);
@@ -73,30 +72,43 @@ NFP_INLINE size_t quantize_loop(uint8_t *to, uint8_t *scales, const uint8_t *fro
     const size_t group = LANES * block;
     const size_t group_bytes = group / STEP * step_bytes(source);
     const bool streaming = how->streaming;
+    const bool streams_out = can_stream_to(to, how);
     const nfp_quantizer quantizer = *shared; /* A copy, which no store can change. */
     const quick_encoder encoder = quick_encoder_for(how->to);
-    group_plan plans[2];
+    if (count < group)
+        return 0;
 
+    /* Each turn rounds one group, plans the second and searches the third. */
+    const uint8_t *last = from + (count / group - 1) * group_bytes;
+    group_plan plans[2];
+    bool planned = plan_group(&plans[0], scales, short_blocks_maxima(from, source, block), &encoder,
+                              &quantizer, block);
+    words largest = short_blocks_maxima(from < last ? from + group_bytes : last, source, block);
     size_t done = 0;
-    bool planned =
-        count >= group && plan_group(&plans[0], scales, from, &encoder, &quantizer, source, block);
     for (size_t turn = 0; planned; turn ^= 1) {
         done += group;
         scales += LANES;
-        planned = count - done >= group && plan_group(&plans[turn ^ 1], scales, from + group_bytes,
-                                                      &encoder, &quantizer, source, block);
+        planned = from < last &&
+                  plan_group(&plans[turn ^ 1], scales, largest, &encoder, &quantizer, block);
+        const uint8_t *third = from + group_bytes < last ? from + 2 * group_bytes : last;
+        words blocks[LANES];
         UNROLLED_FOR (size_t at = 0; at < group; at += STEP) {
             if (RARELY(streaming))
                 prefetch(from, source, FAR_AHEAD, false);
-            prefetch(from, source, 2 * group, true);
-            prefetch(to, target, NEAR_AHEAD, true);
+            if (!RARELY(streams_out))
+                prefetch(to, target, NEAR_AHEAD, true);
+            UNROLLED_FOR (size_t k = at / block; k < (at + STEP) / block; k++)
+                blocks[k] = search_short_block(third, k, source, block);
             const quad values = load_parts(from, source);
             store_narrow(to, encode_by_plan(values, &plans[turn], at / block, &encoder, block),
-                         target, false);
+                         target, streams_out);
             from += step_bytes(source);
             to += step_bytes(target);
         }
+        largest = fold_short_blocks(blocks, source, block);
     }
+    if (streams_out)
+        finish_streaming();
     return done;
 }
 

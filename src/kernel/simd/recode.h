@@ -29,18 +29,22 @@ typedef enum variant {
 } variant;
 
 NFP_INLINE void store_quickly(uint8_t *to, quad values, const quick_encoder *encoder,
-                              storage target, variant kind, bool streaming)
+                              storage source, storage target, variant kind, bool streaming)
 {
+    const words *part = values.part;
     if (holds_narrow_floats(target)) {
         store_narrow(to, encode_quickly(values, encoder, kind != GENERAL), target, streaming);
     } else if (target == AS_F16) {
-        store_vector(to, pack_f16(values.part[0], values.part[1]), streaming);
-        store_vector(to + sizeof(words), pack_f16(values.part[2], values.part[3]), streaming);
-    } else {
-        if (target == AS_BF16) {
+        store_vector(to, pack_f16(part[0], part[1]), streaming);
+        store_vector(to + sizeof(words), pack_f16(part[2], part[3]), streaming);
+    } else if (target == AS_BF16) {
+        if (kind != UNSCALED || !holds_narrow_floats(source)) { /* Those are all exact in bf16. */
             FOR_EACH_PART (k)
-                values.part[k] = round_to_bf16(values.part[k]);
+                values.part[k] = round_to_bf16(part[k]);
         }
+        store_vector(to, pack_high_halves(part[0], part[1]), streaming);
+        store_vector(to + sizeof(words), pack_high_halves(part[2], part[3]), streaming);
+    } else {
         store_codes(to, values, target, streaming);
     }
 }
@@ -100,7 +104,7 @@ NFP_INLINE size_t quick_loop(const task *job, size_t at, size_t end, storage sou
         if (kind == STOCHASTIC)
             store_stochastically(to, values, &encoder, &full, target, at);
         else
-            store_quickly(to, values, &encoder, target, kind, streams_out);
+            store_quickly(to, values, &encoder, source, target, kind, streams_out);
     }
     return at;
 }
@@ -237,7 +241,7 @@ static bool recode_fully(const task *job, size_t at, size_t end)
 static bool recode(uint8_t *to, const uint8_t *from, size_t count, uint64_t index,
                    const nfp_recoding *how)
 {
-    const bool streams_out = how->bypasses_cache && (uintptr_t)to % 16 == 0;
+    const bool streams_out = can_stream_to(to, how);
     const task job = {.to = to,
                       .from = from,
                       .index = index,

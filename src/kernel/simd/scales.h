@@ -45,16 +45,32 @@ NFP_INLINE words largest_bf16_by_lane(const uint8_t *from, size_t first, size_t 
     return largest;
 }
 
+NFP_INLINE bool searches_in_pairs(storage source, size_t block)
+{
+    return source == AS_BF16 && block > LANES;
+}
+
+/* Block `k` of 16 or 32, with each lane's largest magnitude. */
+NFP_INLINE words search_short_block(const uint8_t *from, size_t k, storage source, size_t block)
+{
+    const size_t count = block / LANES;
+    return searches_in_pairs(source, block)
+               ? largest_bf16_by_lane(from, k * count, count)
+               : largest_by_lane(from, k * count, count, source, NFP_COUNT_ALL);
+}
+
+NFP_INLINE words fold_short_blocks(words blocks[LANES], storage source, size_t block)
+{
+    return fold_blocks(blocks) & (searches_in_pairs(source, block) ? 0xFFFF0000 : UINT32_MAX);
+}
+
 /* The maxima of LANES blocks of 16 or 32. */
 NFP_INLINE words short_blocks_maxima(const uint8_t *from, storage source, size_t block)
 {
-    const size_t count = block / LANES;
-    const bool in_pairs = source == AS_BF16 && count > 1;
     words blocks[LANES];
     UNROLLED_FOR (size_t k = 0; k < LANES; k++)
-        blocks[k] = in_pairs ? largest_bf16_by_lane(from, k * count, count)
-                             : largest_by_lane(from, k * count, count, source, NFP_COUNT_ALL);
-    return fold_blocks(blocks) & (in_pairs ? 0xFFFF0000 : UINT32_MAX);
+        blocks[k] = search_short_block(from, k, source, block);
+    return fold_short_blocks(blocks, source, block);
 }
 
 NFP_INLINE void raise_to(uint32_t *maxima, words found)

@@ -74,6 +74,11 @@ NFP_INLINE words shift_right(words a, words count);
 NFP_INLINE words clamp_magnitude(words a, words limit);
 NFP_INLINE words multiply_add(words a, words b, words c);
 
+#ifdef HAS_LARGER_MAGNITUDE
+/* Of such values too: max(|a|, b), with the sign of a. */
+NFP_INLINE words larger_magnitude(words a, words b);
+#endif
+
 /* ---- Across lanes ---- */
 
 NFP_INLINE bool any(lane_mask condition);
@@ -113,8 +118,10 @@ NFP_INLINE quad look_up_6_bit_codes(const uint8_t *from, const quad *table);
 
 /* ---- Narrowing ---- */
 
-/* From words below 2^16, and from f32 values by rounding to nearest even. */
+/* From words below 2^16, from any words' top halves, and from f32 values by rounding to nearest
+ * even. */
 NFP_INLINE words pack_halves(words a, words b);
+NFP_INLINE words pack_high_halves(words a, words b);
 NFP_INLINE words pack_f16(words a, words b);
 
 /* Each word's low byte; and a byte whose top bit is the word's. Both leave the bytes in an order of
@@ -126,8 +133,9 @@ NFP_INLINE bytes in_order(bytes mixed);
 /* As low_bytes of sum + (sum >> (23 - fraction_bits)), for sums whose bits 15 to 22 are clear. */
 NFP_INLINE bytes add_exponent_fields(quad sums, int fraction_bits);
 
-NFP_INLINE void store_4_bit_codes(uint8_t *to, bytes codes);
-NFP_INLINE void store_6_bit_codes(uint8_t *to, bytes codes);
+/* If `streaming`, they may store as stream_words does. */
+NFP_INLINE void store_4_bit_codes(uint8_t *to, bytes codes, bool streaming);
+NFP_INLINE void store_6_bit_codes(uint8_t *to, bytes codes, bool streaming);
 
 /* Stores to a multiple of 16, past the caches; and makes such stores visible. */
 NFP_INLINE void stream_words(uint8_t *to, words stored);
