@@ -258,7 +258,7 @@ TEST(quantising_at_every_scale)
     enum { ROWS = 4 * 256, COLUMNS = 4096 };
     static const nfp_format formats[] = {NFP_MXFP8,      NFP_MXFP4, NFP_MXFP8_E5M2,
                                          NFP_MXFP6_E2M3, NFP_NVFP4, NFP_MXFP6_E3M2};
-    nfp_tensor plain = {NFP_F32, 2, {ROWS, COLUMNS}};
+    nfp_tensor plain = {.format = NFP_F32, .rank = 2, .shape = {ROWS, COLUMNS}};
     guarded_tensor from = guarded_tensor_create(plain, 0);
     for (uint32_t i = 0, *words = from.tensor.data; i < ROWS * COLUMNS; i++) {
         const uint32_t top = i / COLUMNS % 256;
