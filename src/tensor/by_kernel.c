@@ -79,7 +79,7 @@ static nfp_scaling load_factors(run_buffer *buffer, const nfp_job *job, run at)
 {
     const nfp_view *from = &job->from;
     if (!nfp_view_has_blocks(from))
-        return (nfp_scaling){NULL};
+        return (nfp_scaling){.factors = NULL};
     const size_t count = blocks_in(from, at.count);
     if (job->has_scale_table)
         return (nfp_scaling){
