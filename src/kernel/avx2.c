@@ -126,6 +126,11 @@ NFP_INLINE words load_f16(const uint8_t *from)
     return (words)_mm256_cvtph_ps(load_half(from));
 }
 
+NFP_INLINE words load_e5m2(const uint8_t *from)
+{
+    return (words)_mm256_cvtph_ps(_mm_unpacklo_epi8(_mm_setzero_si128(), _mm_loadu_si64(from)));
+}
+
 NFP_INLINE bytes load_4_bit_codes(const uint8_t *from)
 {
     const halves pairs = (halves)_mm256_cvtepu8_epi16(load_half(from));

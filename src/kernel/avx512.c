@@ -126,6 +126,14 @@ NFP_INLINE words load_f16(const uint8_t *from)
     return (words)_mm512_cvtph_ps(load_half(from));
 }
 
+NFP_INLINE words load_e5m2(const uint8_t *from)
+{
+    const __m256i to_top = _mm256_setr_epi32(0x01800080, 0x03800280, 0x05800480, 0x07800680,
+                                             0x09800880, 0x0B800A80, 0x0D800C80, 0x0F800E80);
+    const __m256i twice = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)from));
+    return (words)_mm512_cvtph_ps(_mm256_shuffle_epi8(twice, to_top));
+}
+
 NFP_INLINE bytes load_4_bit_codes(const uint8_t *from)
 {
     const halves pairs = (halves)_mm512_cvtepu8_epi16(load_half(from));

@@ -114,6 +114,12 @@ NFP_INLINE words load_f16(const uint8_t *from)
     return (words)vcvt_f32_f16((float16x4_t)vld1_u8(from));
 }
 
+NFP_INLINE words load_e5m2(const uint8_t *from)
+{
+    const uint8x8_t at_top = vzip1_u8(vdup_n_u8(0), load_four_bytes(from));
+    return (words)vcvt_f32_f16((float16x4_t)at_top);
+}
+
 NFP_INLINE bytes load_4_bit_codes(const uint8_t *from)
 {
     const uint16x8_t pairs = vmovl_u8(vld1_u8(from));

@@ -85,7 +85,7 @@ NFP_INLINE words load_e8m0(const uint8_t *from)
     return choose(at_an_end, field | F32_SMALLEST_NORMAL / 2, field);
 }
 
-/* Vector number `k` from `from`, of any storage but narrow floats. */
+/* Vector number `k` from `from`. Of the narrow floats, it takes only E5M2. */
 NFP_INLINE words load_part(const uint8_t *from, size_t k, storage kind)
 {
     from += k * (step_bytes(kind) / 4);
@@ -94,6 +94,8 @@ NFP_INLINE words load_part(const uint8_t *from, size_t k, storage kind)
         return load_bf16(from);
     case AS_F16:
         return load_f16(from);
+    case AS_E5M2:
+        return load_e5m2(from);
     case AS_E8M0:
         return load_e8m0(from);
     case AS_I8:
@@ -208,8 +210,6 @@ NFP_INLINE bool decodes_quickly(const uint8_t *from, const quick_decoder *decode
 NFP_INLINE halves as_f16(halves codes, nfp_layout layout, storage kind)
 {
     const int place = F16_FRACTION_BITS - layout.fraction_bits;
-    if (kind == AS_E5M2)
-        return codes << place;
     const uint16_t fields = (uint16_t)(0x8000 | nfp_layout_magnitude_mask(layout) << place);
     if (kind == AS_E4M3) /* Widening has put copies of the sign all the way up. */
         return codes << place & fields;
@@ -219,7 +219,7 @@ NFP_INLINE halves as_f16(halves codes, nfp_layout layout, storage kind)
 
 NFP_INLINE quad decode_quickly(const uint8_t *from, const quick_decoder *decoder, storage kind)
 {
-    if (!holds_narrow_floats(kind))
+    if (!holds_narrow_floats(kind) || kind == AS_E5M2)
         return load_parts(from, kind);
     quad values;
     if (kind == AS_4_BITS) {
@@ -234,8 +234,7 @@ NFP_INLINE quad decode_quickly(const uint8_t *from, const quick_decoder *decoder
     const bytes codes = load_codes(from, kind);
     FOR_EACH_PART (k) {
         const words value = widen_f16(as_f16(widen_i8(codes, k / 2), decoder->layout, kind), k % 2);
-        values.part[k] =
-            kind == AS_E5M2 ? value : times(value, power_of_two(F16_BIAS - decoder->layout.bias));
+        values.part[k] = times(value, power_of_two(F16_BIAS - decoder->layout.bias));
     }
     return values;
 }

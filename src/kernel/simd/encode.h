@@ -75,13 +75,17 @@ NFP_INLINE quick_encoder quick_encoder_for(const nfp_encoder *encoder)
     };
 }
 
+NFP_INLINE words binade_of(words magnitude, grid to)
+{
+    return larger(magnitude & F32_INFINITY, to.smallest_normal);
+}
+
 /* Adding a float whose last place is the narrow format's step makes the adder do the rounding. The
  * sum's low bits count the steps and its exponent field counts the binades, so add_exponent_fields
  * gives the code's magnitude. */
 NFP_INLINE words round_by_adding(words magnitude, grid to)
 {
-    const words binade = larger(magnitude & F32_INFINITY, to.smallest_normal);
-    return multiply_add(binade, to.spread, magnitude);
+    return multiply_add(binade_of(magnitude, to), to.spread, magnitude);
 }
 
 /* The same for a value of either sign, which the sum may keep. */

@@ -88,11 +88,14 @@ NFP_INLINE size_t quantize_loop(uint8_t *to, uint8_t *scales, const uint8_t *fro
     for (size_t turn = 0; planned; turn ^= 1) {
         done += group;
         scales += LANES;
-        planned = from < last &&
-                  plan_group(&plans[turn ^ 1], scales, largest, &encoder, &quantizer, block);
+        const bool has_second = from < last;
         const uint8_t *third = from + group_bytes < last ? from + 2 * group_bytes : last;
         words blocks[LANES];
         UNROLLED_FOR (size_t at = 0; at < group; at += STEP) {
+            /* Folding and planning are long chains. Set apart, each overlaps other work. */
+            if (at == group / 2)
+                planned = has_second && plan_group(&plans[turn ^ 1], scales, largest, &encoder,
+                                                   &quantizer, block);
             if (RARELY(streaming))
                 prefetch(from, source, FAR_AHEAD, false);
             if (!RARELY(streams_out))

@@ -148,9 +148,11 @@ NFP_INLINE scale_vector nvfp4_scales(words largest, const nfp_quantizer *quantiz
     const words wanted = (words)((floats)largest / (6 * global));
     const words clamped =
         choose(above(wanted, all(0)), larger(wanted, power_of_two(-9)), power_of_two(0));
-    const words sum = round_by_adding(clamp_magnitude(clamped, encoder.limit), encoder.grid);
+    const words magnitude = smaller(clamped, encoder.limit);
+    const words sum = round_by_adding(magnitude, encoder.grid);
+    const words added = times(binade_of(magnitude, encoder.grid), encoder.grid.spread);
     const words code = (sum + (sum >> (F32_FRACTION_BITS - encoder.fraction_bits))) & 0x7F;
-    return (scale_vector){code, (words)((floats)decode_any_code(code, e4m3.layout) * global)};
+    return (scale_vector){code, (words)(((floats)sum - (floats)added) * global)};
 }
 
 /* Chooses STEP scales. A block that is not finite gets NaN for its code and its factor. */

@@ -97,6 +97,7 @@ NFP_INLINE words load_repeated(const void *from);
 NFP_INLINE words load_widened_i8(const uint8_t *from);
 NFP_INLINE words load_bf16(const uint8_t *from);
 NFP_INLINE words load_f16(const uint8_t *from);
+NFP_INLINE words load_e5m2(const uint8_t *from); /* As the top byte of an f16. */
 
 /* A step of packed codes, each in the low bits of a byte, under other bits that mean nothing. */
 NFP_INLINE bytes load_4_bit_codes(const uint8_t *from);
