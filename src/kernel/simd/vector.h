@@ -26,6 +26,10 @@ typedef struct quad {
 /* Unrolled, an array of vectors stays in registers. Under a sanitizer that only slows the build. */
 #ifdef __SANITIZE_ADDRESS__
 #define UNROLLED_FOR for
+#elif defined(__clang__)
+/* Given a count, clang unrolls a body before its constants are known, which takes it minutes. */
+#define UNROLLED_FOR _Pragma("clang loop unroll(full)") for
+#pragma clang diagnostic ignored "-Wpass-failed"
 #else
 #define UNROLLED_FOR _Pragma("GCC unroll 16") for
 #endif
