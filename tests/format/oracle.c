@@ -44,7 +44,9 @@ double spec_value(const spec *format, uint64_t code)
     const uint64_t steps = (code & (sign - 1)) / spec_code(format, 1);
     const uint64_t binade = UINT64_C(1) << (format->precision - 1);
     const int field = (int)(steps / binade);
-    double value = ldexp((double)(steps % binade + (field ? binade : 0)),
+    /* Signed, since under downward rounding clang turns an unsigned 0 into -0. */
+    const int64_t significand = (int64_t)(steps % binade + (field ? binade : 0));
+    double value = ldexp((double)significand,
                          format->min_exponent + (field ? field - 1 : 0) - format->precision + 1);
     if (value > format->largest)
         value = format->has_infinity && steps % binade == 0 ? INFINITY : NAN;
