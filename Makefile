@@ -41,7 +41,7 @@ test-peers:
 	$(CTEST) --test-dir $(BUILD) --label-regex peers
 
 test-exhaustive:
-	@tools/setup build test
+	@tools/setup build test peers
 	$(call build,$(BUILD),$(WITH_TESTS))
 	$(CTEST) --test-dir $(BUILD) --label-regex exhaustive
 

@@ -4,4 +4,7 @@ if(NARROWFP_SANITIZE)
 endif()
 narrowfp_c_test(huge_arrays huge.c LIBRARIES narrowfp LABEL exhaustive)
 narrowfp_python_test(kernels_on_neon test_other_builds.py::test_neon LABEL peers)
-narrowfp_python_test(kernels_by_clang test_other_builds.py::test_clang LABEL exhaustive)
+narrowfp_python_test(kernels_by_clang test_other_builds.py::test_clang LABEL peers)
+narrowfp_python_test(
+    format_h100_all_emulated test_other_builds.py::test_neon_on_all_inputs LABEL exhaustive)
+set_tests_properties(format_h100_all_emulated PROPERTIES TIMEOUT 7200)

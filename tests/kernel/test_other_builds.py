@@ -1,9 +1,13 @@
-"""The kernel tests again: on AArch64's NEON under qemu-user, and as clang compiles them."""
+"""C tests again: on AArch64's NEON under qemu-user, and as clang compiles them."""
 
 import subprocess
 
+KERNEL_TESTS = ("tests/kernel/kernels.c", "tests/kernel/inputs.c")
+AARCH64 = ("aarch64-linux-gnu-gcc", "aarch64")
+QEMU = ("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu")
 
-def run_kernel_tests(root, tmp_path, compiler, processor, emulator=()):
+
+def build_test(root, tmp_path, sources, compiler, processor):
     settings = {"C_COMPILER": compiler, "SYSTEM_NAME": "Linux", "SYSTEM_PROCESSOR": processor}
     options = [f"-DCMAKE_{name}={value}" for name, value in settings.items()]
     subprocess.run(
@@ -12,22 +16,27 @@ def run_kernel_tests(root, tmp_path, compiler, processor, emulator=()):
     subprocess.run(["cmake", "--build", tmp_path, "--target", "narrowfp_static"], check=True)
 
     folders = ("include", "src", "tests/support", "tests/kernel/without_cmocka")
-    sources = ("tests/kernel/kernels.c", "tests/kernel/inputs.c", "tests/support/support.c")
-    libraries = (tmp_path / "lib/libnarrowfp.a", "-lm")
-    program = tmp_path / "kernels"
+    inputs = (*sources, "tests/support/support.c", tmp_path / "lib/libnarrowfp.a", "-lm")
+    program = tmp_path / "test"
     flags = ["-O2", "-D_GNU_SOURCE", "-DTHINNING=5", *(f"-I{folder}" for folder in folders)]
-    subprocess.run([compiler, *flags, *sources, *libraries, "-o", program], cwd=root, check=True)
+    subprocess.run([compiler, *flags, *inputs, "-o", program], cwd=root, check=True)
+    return program
 
-    done = subprocess.run([*emulator, program], capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+
+def output_of(*command):
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
 def test_neon(root, tmp_path):
-    qemu = ("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu")
-    output = run_kernel_tests(root, tmp_path, "aarch64-linux-gnu-gcc", "aarch64", qemu)
-    assert "checking neon" in output
+    assert "checking neon" in output_of(*QEMU, build_test(root, tmp_path, KERNEL_TESTS, *AARCH64))
+
+
+def test_neon_on_all_inputs(root, shared, tmp_path):
+    program = build_test(root, tmp_path, ["tests/format/h100.c"], *AARCH64)
+    settings = ("env", "NARROWFP_ISA=neon", f"NARROWFP_SHARED={shared}")
+    assert "casts_agree_with_an_h100: ok" in output_of(*settings, *QEMU, program, "all")
 
 
 def test_clang(root, tmp_path):
-    assert "checking avx2" in run_kernel_tests(root, tmp_path, "clang-16", "x86_64")
+    program = build_test(root, tmp_path, KERNEL_TESTS, "clang-16", "x86_64")
+    assert "checking avx2" in output_of(program)

@@ -1,4 +1,4 @@
-/* The little of cmocka that the kernel tests use, for a cross build, which has no such library.
+/* The little of cmocka that the cross-built tests use, since their target has no such library.
  * The first failure ends the program. */
 #ifndef NFP_TEST_WITHOUT_CMOCKA_H
 #define NFP_TEST_WITHOUT_CMOCKA_H
@@ -9,6 +9,7 @@
 
 #define fail_msg(...) (fprintf(stderr, __VA_ARGS__), exit(EXIT_FAILURE))
 #define assert_true(claim) ((claim) ? (void)0 : fail_msg("%s:%d: " #claim, __FILE__, __LINE__))
+#define assert_non_null(pointer) assert_true((pointer) != NULL)
 #define assert_int_equal(a, b) assert_true((a) == (b))
 #define assert_string_equal(a, b) assert_true(strcmp(a, b) == 0)
 #define assert_memory_equal(a, b, size) assert_true(memcmp(a, b, size) == 0)
