@@ -36,8 +36,11 @@ def interleaved(jobs: Mapping[str, Callable[[], object]], rounds: int = 15) -> d
 
 def processor() -> str:
     """Name the machine that the figures come from."""
-    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    return f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores"
+    facts = dict(re.findall(r"^(.*?)\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
+    name = platform.machine()
+    if "cpu family" in facts:  # A virtual machine's name for it can hide the generation.
+        name = f"{facts['model name']} (family {facts['cpu family']}, model {facts['model']})"
+    return f"{name}, {len(os.sched_getaffinity(0))} cores"
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -45,7 +45,7 @@ class Row:
 
 
 def rates(jobs: Jobs, x: np.ndarray) -> Rates:
-    rounds = 25 if x.shape == IN_CACHE else 7
+    rounds = 75 if x.shape == IN_CACHE else 15
     return {name: x.size / seconds / 1e9 for name, seconds in interleaved(jobs, rounds).items()}
 
 
