@@ -21,7 +21,7 @@ def compile_with_runtime(root, folder, compiler, *flags):
 
 def test_aarch64(root, build, tmp_path):
     qemu = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
-    parts = ("device", "errors", "handles", "launch", "place", "stream")
+    parts = ("context", "device", "errors", "handles", "launch", "place", "resource", "stream")
     hip = [f"-I{root}/hip/include", *(root / f"hip/runtime/{part}.c" for part in parts)]
     program = compile_with_runtime(root, tmp_path, "aarch64-linux-gnu-gcc", *hip)
     planted.check_runtime([*qemu, *program])
