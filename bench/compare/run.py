@@ -60,7 +60,7 @@ def passing(build: Path, shape: tuple[int, int]) -> list[list[str]]:
     }
     limits = {f"limit {ahead}": reading(build, both[:2], ahead) for ahead in (0, 2048, 16384)}
     peer = {"numpy": partial(np.allclose, close, expected, RTOL, ATOL)}
-    seconds = interleaved(ours | limits | peer, 25 if shape == IN_CACHE else 5)
+    seconds = interleaved(ours | limits | peer, 75 if shape == IN_CACHE else 15)
     limit = min(seconds[name] for name in limits)
     return [
         [

@@ -20,7 +20,7 @@ enum {
     PARTS = LINE / VECTOR_BYTES,
     FLOATS = VECTOR_BYTES / sizeof(float),
     DOUBLES = VECTOR_BYTES / sizeof(double),
-    PREFETCH_BYTES = 2048,
+    PREFETCH_BYTES = 1024,
 };
 
 #define INLINE static inline __attribute__((always_inline))
@@ -59,7 +59,7 @@ INLINE longs is_nan(doubles values)
 
 typedef struct screening {
     floats error_sum, noise, signal;
-    words largest_error, any_signal;
+    words largest_error;
     words margins; /* Negative while every element is close. */
 } screening;
 
@@ -76,11 +76,24 @@ INLINE void screen_line(screening *parts, const char *actual, const char *expect
         sums->noise += error * error;
         sums->signal += wanted * wanted;
         sums->largest_error = larger_words(sums->largest_error, distance);
-        sums->any_signal |= size;
         /* Staying a step short of the allowance makes up for its rounding among subnormals. */
         const words allowance = (words)((floats)size * rtol + atol);
         sums->margins &= distance - larger_words(allowance, (words){0} + 1);
     }
+}
+
+static bool all_zeros(const char *values, size_t count)
+{
+    words any = {0};
+    size_t at = 0;
+    for (; count - at >= FLOATS; at += FLOATS)
+        any |= LOAD(words, values + at * sizeof(float));
+    int32_t bits = 0;
+    for (; at < count; at++)
+        bits |= LOAD(int32_t, values + at * sizeof(float));
+    for (int lane = 0; lane < FLOATS; lane++)
+        bits |= any[lane];
+    return (bits & INT32_MAX) == 0;
 }
 
 static bool screen(nfp_figures *figures, bool *close, const void *actual, const void *expected,
@@ -106,6 +119,7 @@ static bool screen(nfp_figures *figures, bool *close, const void *actual, const 
     for (const size_t last = bytes - (bytes - at) % LINE; at < last; at += LINE) {
         __builtin_prefetch((const void *)((uintptr_t)actual + at + PREFETCH_BYTES));
         __builtin_prefetch((const void *)((uintptr_t)expected + at + PREFETCH_BYTES));
+        __asm__ volatile("" ::: "memory"); /* Put after the loads, those cost Zen 4 a quarter. */
         screen_line(parts, sides[0] + at, sides[1] + at, safe_rtol, safe_atol);
     }
     for (int side = 0; side < 2; side++)
@@ -116,7 +130,6 @@ static bool screen(nfp_figures *figures, bool *close, const void *actual, const 
     memcpy(totals, parts, sizeof totals);
     *figures = (nfp_figures){.finite = count};
     *close = true;
-    bool any_signal = false;
     for (size_t turn = 0; turn < LINE / sizeof(float); turn++) {
         const size_t place = (turn + skew / sizeof(float)) % (LINE / sizeof(float));
         const screening *sums = &totals[place / FLOATS];
@@ -127,13 +140,12 @@ static bool screen(nfp_figures *figures, bool *close, const void *actual, const 
         figures->signal += sums->signal[lane];
         figures->largest_error =
             largest > figures->largest_error ? largest : figures->largest_error;
-        any_signal |= sums->any_signal[lane] != 0;
         *close &= sums->margins[lane] < 0;
     }
     const double least_sum = 0x1p-90; /* Squares that underflow are as nothing beside it. */
     return isfinite(figures->noise + figures->signal) &&
            (figures->noise > least_sum || figures->largest_error == 0) &&
-           (figures->signal > least_sum || !any_signal);
+           (figures->signal > least_sum || all_zeros(expected, count));
 }
 
 /* ---- Judging ---- */

@@ -269,6 +269,21 @@ TEST(errors_are_measured_where_f32_squares_would_not_do)
     }
 }
 
+TEST(one_value_too_small_to_square_is_not_taken_for_zero)
+{
+    enum { COUNT = 37 };
+    for (size_t at = 0; at < COUNT; at++) {
+        float actual[COUNT] = {0}, expected[COUNT] = {0};
+        expected[at] = -0x1p-100F;
+        actual[at] = 0x1p-20F;
+        nfp_comparison *result =
+            compared((nfp_tensor){NFP_F32, 1, {COUNT}, .data = actual},
+                     (nfp_tensor){NFP_F32, 1, {COUNT}, .data = expected}, OPTIONS(.atol = 1));
+        assert_true(fabs(result->sqnr - 20 * log10(0x1p-80)) < 1e-6);
+        nfp_comparison_free(result);
+    }
+}
+
 TEST(a_tolerance_that_zeros_would_meet_is_flagged)
 {
     const nfp_tensor small = FLOATS(1e-9F, -2e-9F);
@@ -359,6 +374,7 @@ int main(void)
             the_report_is_the_same_on_every_instruction_set_thread_count_and_float_mode),
         cmocka_unit_test(every_length_is_read_to_its_end_and_no_further),
         cmocka_unit_test(errors_are_measured_where_f32_squares_would_not_do),
+        cmocka_unit_test(one_value_too_small_to_square_is_not_taken_for_zero),
         cmocka_unit_test(a_tolerance_that_zeros_would_meet_is_flagged),
         cmocka_unit_test(shapes_must_agree_apart_from_leading_ones),
         cmocka_unit_test(nonsense_is_refused),
