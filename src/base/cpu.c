@@ -71,6 +71,15 @@ bool nfp_cpu_fetches_for_stores(void)
 #endif
 }
 
+bool nfp_cpu_reads_ahead_well(void)
+{
+#if defined(__x86_64__)
+    return __builtin_cpu_is("amdfam19h"); /* Measured on Zen 4. */
+#else
+    return false;
+#endif
+}
+
 static unsigned usable_processors(void)
 {
     cpu_set_t usable;

@@ -26,6 +26,9 @@ bool nfp_cpu_streams_well(void);
 /* Whether the processor fetches cached lines ahead of a run of stores, with no hint. */
 bool nfp_cpu_fetches_for_stores(void);
 
+/* Whether a loop that reads memory once, in order, is faster with no hint of what comes next. */
+bool nfp_cpu_reads_ahead_well(void);
+
 /* `requested` if it is not 0, else one for each usable processor; at most NARROWFP_THREADS. */
 nfp_status nfp_threads_choose(unsigned *threads, unsigned requested, nfp_error *error);
 

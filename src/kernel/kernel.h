@@ -34,8 +34,8 @@ typedef struct nfp_recoding {
     nfp_scaling scaling;
     const nfp_encoder *to;
     int to_bits;
-    bool streaming;      /* The source is far larger than the caches, so fetch it ahead. */
-    bool bypasses_cache; /* So is the target, and it will not be read soon. */
+    bool streaming;      /* The source is far larger than the caches, and worth fetching ahead. */
+    bool bypasses_cache; /* The target is that large, and will not be read soon. */
 } nfp_recoding;
 
 /* `index` is that of the first element. If the encoder refuses NaN, returns false only if there was

@@ -248,7 +248,7 @@ static bool cast(const nfp_job *job, nfp_tile tile)
 {
     const nfp_recoding how = {.to = &job->quantizer.element,
                               .to_bits = job->to.bits,
-                              .streaming = job->streaming,
+                              .streaming = job->streaming && !nfp_cpu_reads_ahead_well(),
                               .bypasses_cache = job->streaming && nfp_cpu_streams_well()};
     /* Only the source's scales need a buffer, which holds NFP_RUN of them. */
     const uint64_t width = job->from.block_columns == 1 ? NFP_RUN : NFP_TILE_WIDTH;
