@@ -15,7 +15,6 @@ from harness import interleaved, processor, table
 sys.path.insert(0, str(Path(sys.argv[1]) / "python"))
 import narrowfp
 from narrowfp._compare import c_compare_options
-from narrowfp._library import core
 from narrowfp._tensor import c_tensor
 
 IN_CACHE = (16, 4096)
@@ -35,10 +34,13 @@ def comparing(
         sys.exit(f"expected {causes}, but:\n{found}")
     arguments = c_tensor(actual), c_tensor(expected), c_compare_options({**allowed, "threads": 1})
 
+    bare, result = ctypes.PyDLL("libnarrowfp.so.0"), ctypes.c_void_p()  # The one that is loaded.
+    compare = partial(bare.nfp_compare, *map(ctypes.byref, (result, *arguments)), None)
+
     def job() -> None:
-        result = ctypes.c_void_p()
-        core.compare(result, *arguments)
-        core.comparison_free(result)
+        if compare():
+            sys.exit("nfp_compare failed")
+        bare.nfp_comparison_free(result)
 
     return job
 
