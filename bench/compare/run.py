@@ -109,11 +109,11 @@ def diagnosing() -> list[list[str]]:
 def main() -> None:
     build = Path(sys.argv[1])
     print(f"{processor()}; one thread; NumPy {np.__version__}\n")
-    header = ["Passing", "Data", "Gelem/s", "Against numpy.allclose", "Of the reading limit"]
+    header = ["Passing", "Data", "Gelem/s", "Ratio to numpy.allclose", "Of the reading limit"]
     print(
         table(header, passing(build, IN_CACHE) + passing(build, STREAMING)), end="\n\n", flush=True
     )
-    print(table(["64 Mi elements", "Fault", "Seconds", "Against passing"], diagnosing()))
+    print(table(["64 Mi elements", "Fault", "Seconds", "Time over a passing one's"], diagnosing()))
 
 
 if __name__ == "__main__":

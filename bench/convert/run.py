@@ -126,7 +126,7 @@ def streaming_cells(row: Row) -> dict[str, str]:
         "Streaming": row.name,
         "Gelem/s": f"{streaming['ours']:.1f}",
         "Of limit": f"{streaming['ours'] / best_limit(streaming):.0%}",
-        "To fastest peer": f"{streaming['ours'] / max(peers):.1f}x" if peers else "",
+        "Ratio": f"{streaming['ours'] / max(peers):.1f}x" if peers else "",
         "Two threads, Gelem/s": f"{streaming['two threads']:.1f}",
     }
 

@@ -73,7 +73,7 @@ def beside_pocl(kernels: ctypes.CDLL) -> str:
     opencl.opencl_prepare.restype = ctypes.c_void_p
     source, pair = (HERE / "kernels.cl").read_bytes(), ctypes.c_size_t * 2
     cases = [
-        ("Sums of 256, of 2^20 values", "reduce", (1 << 20, 1), (256, 1)),
+        ("Tree sums of 2^20 values, 256 to a workgroup", "reduce", (1 << 20, 1), (256, 1)),
         ("Tiled product, 256 x 256 x 256", "square", (256, 256), (16, 16)),
     ]
     rows = []
