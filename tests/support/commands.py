@@ -4,7 +4,7 @@ import os
 import subprocess
 
 
-def run(*command, status=0, cwd=None, stdin_text=None, **variables):
+def run(*command, status=0, cwd=None, stdin_text=None, timeout=900, **variables):
     """Run a command with extra environment variables, and check its status unless that is None."""
     environment = os.environ | {name: str(value) for name, value in variables.items()}
     done = subprocess.run(
@@ -15,7 +15,7 @@ def run(*command, status=0, cwd=None, stdin_text=None, **variables):
         check=False,
         cwd=cwd,
         env=environment,
-        timeout=900,
+        timeout=timeout,
     )
     assert status in (None, done.returncode), done.stdout + done.stderr
     return done
