@@ -119,7 +119,8 @@ static bool screen(nfp_figures *figures, bool *close, const void *actual, const 
     for (const size_t last = bytes - (bytes - at) % LINE; at < last; at += LINE) {
         __builtin_prefetch((const void *)((uintptr_t)actual + at + PREFETCH_BYTES));
         __builtin_prefetch((const void *)((uintptr_t)expected + at + PREFETCH_BYTES));
-        __asm__ volatile("" ::: "memory"); /* Put after the loads, those cost Zen 4 a quarter. */
+        /* Keeps the prefetches ahead of the loads. The other order is a quarter slower on Zen 4. */
+        __asm__ volatile("" ::: "memory");
         screen_line(parts, sides[0] + at, sides[1] + at, safe_rtol, safe_atol);
     }
     for (int side = 0; side < 2; side++)

@@ -150,6 +150,7 @@ NFP_INLINE scale_vector nvfp4_scales(words largest, const nfp_quantizer *quantiz
         choose(above(wanted, all(0)), larger(wanted, power_of_two(-9)), power_of_two(0));
     const words magnitude = smaller(clamped, encoder.limit);
     const words sum = round_by_adding(magnitude, encoder.grid);
+    /* Taking the addend off again is exact, and gives the scale sooner than decoding its code. */
     const words added = times(binade_of(magnitude, encoder.grid), encoder.grid.spread);
     const words code = (sum + (sum >> (F32_FRACTION_BITS - encoder.fraction_bits))) & 0x7F;
     return (scale_vector){code, (words)(((floats)sum - (floats)added) * global)};
